@@ -1,0 +1,65 @@
+// Finds the PostgreSQL and Redis programs, and installs them where they are missing.
+const { execFileSync, spawnSync } = require('node:child_process');
+const fs = require('node:fs');
+const path = require('node:path');
+
+const POSTGRES = { title: 'PostgreSQL', apt: 'postgresql', brew: 'postgresql@17' };
+const REDIS = { title: 'Redis', apt: 'redis-server', brew: 'redis' };
+const PACKAGES = { initdb: POSTGRES, postgres: POSTGRES, 'redis-server': REDIS };
+
+// Debian and Homebrew keep PostgreSQL's server programs off the PATH, in a folder for each version.
+const VERSIONED_FOLDERS = [
+  ['/usr/lib/postgresql', /^\d+$/],
+  ['/opt/homebrew/opt', /^postgresql@\d+$/],
+  ['/usr/local/opt', /^postgresql@\d+$/],
+];
+
+const isRoot = process.getuid?.() === 0;
+
+function find(program) {
+  const versioned = VERSIONED_FOLDERS.flatMap(([parent, pattern]) =>
+    (fs.existsSync(parent) ? fs.readdirSync(parent) : [])
+      .filter((name) => pattern.test(name))
+      .sort((a, b) => b.localeCompare(a, 'en', { numeric: true }))
+      .map((name) => path.join(parent, name, 'bin')),
+  );
+  return [...versioned, ...process.env.PATH.split(path.delimiter)]
+    .map((folder) => path.join(folder, program))
+    .find((file) => fs.existsSync(file));
+}
+
+function installCommands({ title, apt, brew }) {
+  if (process.platform === 'darwin' && find('brew')) return [['brew', 'install', brew]];
+  if (!find('apt-get')) {
+    throw new Error(`${title} is missing. Install it, put its programs on the PATH and try again.`);
+  }
+  const aptGet = [...(isRoot ? [] : ['sudo']), 'env', 'DEBIAN_FRONTEND=noninteractive', 'apt-get'];
+  return [
+    [...aptGet, 'update'],
+    [...aptGet, 'install', '--yes', '--no-install-recommends', apt],
+  ];
+}
+
+function install(systemPackage) {
+  const commands = installCommands(systemPackage);
+  console.error(`${systemPackage.title} is missing. Installing it: ${commands.at(-1).join(' ')}`);
+  // Only the last result counts: `apt-get update` fails if any one source is unreachable.
+  for (const [command, ...args] of commands) spawnSync(command, args, { stdio: ['inherit', 2, 2] });
+}
+
+/** The path of `initdb`, `postgres` or `redis-server`, installed first if need be. */
+function locate(program) {
+  if (!find(program)) install(PACKAGES[program]);
+  const file = find(program);
+  if (!file) throw new Error(`Could not install ${PACKAGES[program].title}: no ${program} found.`);
+  return file;
+}
+
+/** Spawn options for PostgreSQL, which refuses to run as root. */
+function unprivilegedUser() {
+  if (!isRoot) return {};
+  const id = (flag) => Number(execFileSync('id', [flag, 'nobody'], { encoding: 'utf8' }));
+  return { uid: id('-u'), gid: id('-g') };
+}
+
+module.exports = { locate, unprivilegedUser };
