@@ -1,0 +1,13 @@
+// One PostgreSQL server for the whole run, with a migrated database that each cluster clones.
+const { locate } = require('../../scripts/programs');
+const { startPostgres } = require('../../scripts/servers');
+const { TEMPLATE, createDatabase } = require('./database');
+const { migrate } = require('./processes');
+
+module.exports = async () => {
+  // Installed here if need be, so that test files do not race to do it.
+  locate('redis-server');
+  globalThis.postgres = await startPostgres({ settings: { fsync: 'off' } });
+  process.env.TEST_POSTGRES_URL = globalThis.postgres.url;
+  await migrate(await createDatabase({ name: TEMPLATE, migrated: false }));
+};
