@@ -1,0 +1,41 @@
+import { type Express, Router } from 'express';
+import type { Services } from '../services';
+import { bearerKey, jsonBody, sendJson } from './messages';
+
+export function adminRoutes(app: Express, { admin, metrics }: Services): void {
+  app.get('/metrics', async (_request, response) => {
+    response.type(metrics.registry.contentType).send(await metrics.registry.metrics());
+  });
+
+  const api = Router();
+  app.use('/admin/v1', api);
+  api.use((request, _response, next) => {
+    admin.authenticate(bearerKey(request));
+    next();
+  });
+  api.use(jsonBody);
+
+  api.get('/status', (_request, response) => sendJson(response, 200, { mode: admin.mode }));
+
+  api.post('/channels', async (request, response) => {
+    sendJson(response, 201, await admin.createChannel(request.body));
+  });
+  api.post('/merchants', async (request, response) => {
+    sendJson(response, 201, await admin.createMerchant(request.body));
+  });
+  api.post('/merchants/:merchantId/terminals', async (request, response) => {
+    sendJson(response, 201, await admin.createTerminal(request.params.merchantId, request.body));
+  });
+
+  for (const kind of ['channels', 'merchants', 'terminals'] as const) {
+    api.get(`/${kind}/:id`, async (request, response) => {
+      sendJson(response, 200, await admin.get(kind, request.params.id));
+    });
+    api.patch(`/${kind}/:id`, async (request, response) => {
+      sendJson(response, 200, await admin.edit(kind, request.params.id, request.body));
+    });
+    api.post(`/${kind}/:id/rotate`, async (request, response) => {
+      sendJson(response, 200, await admin.rotate(kind, request.params.id, request.body));
+    });
+  }
+}

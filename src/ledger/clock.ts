@@ -1,0 +1,40 @@
+import type { Session } from './pool';
+
+/**
+ * Names one unbroken history of the ledger. It changes with another database, a restart (which a
+ * failover or a restored backup implies) and a dump loaded into the running server.
+ */
+export const EPOCH = `(
+  SELECT concat_ws('/', id, tableoid, extract(epoch FROM pg_postmaster_start_time())) FROM ledger
+)`;
+
+export const millisecondsOf = (timestamp: string) => `(date_part('epoch', ${timestamp}) * 1000)`;
+
+/** A node's only source of the time of day, since its own clock may be wrong by minutes. */
+export class LedgerClock {
+  epoch = '';
+  private offsetMs = 0;
+  private askedAtMs = -Infinity;
+
+  constructor(private readonly session: Session) {}
+
+  /** Never behind the ledger: the reading is taken to have been made the moment it was asked for. */
+  nowMs(monotonicMs = performance.now()): number {
+    return monotonicMs + this.offsetMs;
+  }
+
+  get readingAgeMs(): number {
+    return performance.now() - this.askedAtMs;
+  }
+
+  async read(): Promise<void> {
+    const askedAtMs = performance.now();
+    const [reading] = await this.session.query<{ epoch: string; nowMs: number }>(
+      `SELECT ${EPOCH} AS epoch, ceil(${millisecondsOf('now()')}) AS "nowMs"`,
+    );
+    if (!reading) throw new Error('The ledger gave no time.');
+    this.epoch = reading.epoch;
+    this.offsetMs = reading.nowMs - askedAtMs;
+    this.askedAtMs = askedAtMs;
+  }
+}

@@ -1,0 +1,175 @@
+import type { Socket } from 'node:net';
+import knex, { type Knex } from 'knex';
+import { type Client, type ClientConfig, type QueryResult, TypeOverrides, types } from 'pg';
+import { Refusal, tryAgain } from '../model/refusal';
+import { reasonOf } from '../runtime/failure';
+import type { Log } from '../runtime/log';
+
+export type Bindings = Record<string, unknown>;
+
+/** Where a statement can run: on a pool by itself, or inside a transaction. */
+export interface Session {
+  query<Row>(sql: string, bindings?: Bindings): Promise<Row[]>;
+}
+
+export interface PoolLimits {
+  size: number;
+  maxQueued: number;
+  acquireTimeoutMs: number;
+  statementTimeoutMs: number;
+}
+
+/** How much longer than the server's own time-out we wait before giving up on its socket. */
+const SILENCE_GRACE_MS = 500;
+/** Frees the row locks of a node that froze or lost its network inside a transaction. */
+const IDLE_TRANSACTION_TIMEOUT_MS = 5000;
+/** The server's error classes for lost connections, conflicts, exhaustion and shutdown. */
+const PASSING_ERROR = /^(08|25|40|53|55|57|58)/;
+
+// Every bigint that we read is an amount, a count or a time, and fits a double exactly.
+const typeParsers = new TypeOverrides();
+typeParsers.setTypeParser(types.builtins.INT8, Number);
+
+export function connect(url: string, size: number, settings: ClientConfig, waitMs: number): Knex {
+  const connection: ClientConfig = {
+    connectionString: url,
+    connectionTimeoutMillis: waitMs,
+    keepAlive: true,
+    keepAliveInitialDelayMillis: 10_000,
+    types: typeParsers,
+    ...settings,
+  };
+  const silent = () => {};
+  return knex({
+    client: 'pg',
+    // Saves the version query on a first connection, which would have no time-out.
+    version: '14',
+    connection: connection as Knex.PgConnectionConfig,
+    pool: { min: 0, max: size, createTimeoutMillis: waitMs + SILENCE_GRACE_MS },
+    acquireConnectionTimeout: waitMs,
+    compileSqlOnError: false,
+    // Callers report errors, without the stack traces and colours that Knex prints.
+    log: { warn: silent, error: silent, deprecate: silent, debug: silent },
+  });
+}
+
+/** The ledger could not be reached in time. The outcome of a write is then unknown. */
+export class LedgerUnavailable extends Refusal {
+  constructor(readonly reason: string) {
+    super('tryAgain', tryAgain().message);
+  }
+}
+
+/** Connections for one kind of work, with a bound on every queue and wait. */
+export class Pool implements Session {
+  statements = 0;
+  refusals = 0;
+  inUse = 0;
+  queued = 0;
+  private readonly knex: Knex;
+  private failureLoggedAtMs = -Infinity;
+
+  constructor(
+    url: string,
+    readonly name: string,
+    private readonly limits: PoolLimits,
+    private readonly log: Log,
+  ) {
+    const settings: ClientConfig = {
+      application_name: `tillgate-${name}`,
+      statement_timeout: limits.statementTimeoutMs,
+      idle_in_transaction_session_timeout: IDLE_TRANSACTION_TIMEOUT_MS,
+    };
+    this.knex = connect(url, limits.size, settings, limits.acquireTimeoutMs);
+  }
+
+  query<Row>(sql: string, bindings?: Bindings): Promise<Row[]> {
+    return this.withConnection(async (client) => {
+      return (await this.send(client, sql, bindings)).rows as Row[];
+    });
+  }
+
+  /** Resolves only once the server has confirmed the commit. */
+  transaction<T>(work: (session: Session) => Promise<T>): Promise<T> {
+    return this.withConnection(async (client) => {
+      const query = async <Row>(sql: string, bindings?: Bindings) =>
+        (await this.send(client, sql, bindings)).rows as Row[];
+      try {
+        // Statements after a row lock must see what its previous holder committed.
+        await query('BEGIN ISOLATION LEVEL READ COMMITTED');
+        const result = await work({ query });
+        const { command } = await this.send(client, 'COMMIT');
+        if (command !== 'COMMIT') throw new Error('The transaction was rolled back.');
+        return result;
+      } catch (error) {
+        await query('ROLLBACK').catch(() => discard(client));
+        throw error;
+      }
+    });
+  }
+
+  close(): Promise<void> {
+    return this.knex.destroy();
+  }
+
+  private async withConnection<T>(work: (client: Client) => Promise<T>): Promise<T> {
+    const client = await this.acquire();
+    this.inUse += 1;
+    try {
+      return await work(client);
+    } finally {
+      this.inUse -= 1;
+      void (this.knex.client as Knex.Client).releaseConnection(client);
+    }
+  }
+
+  private async acquire(): Promise<Client> {
+    if (this.queued >= this.limits.maxQueued) throw this.unavailable('too many are waiting');
+    this.queued += 1;
+    try {
+      return (await (this.knex.client as Knex.Client).acquireConnection()) as Client;
+    } catch (error) {
+      const timedOut = error instanceof Error && error.name === 'KnexTimeoutError';
+      throw this.unavailable(timedOut ? 'no connection in time' : reasonOf(error));
+    } finally {
+      this.queued -= 1;
+    }
+  }
+
+  private async send(client: Client, sql: string, bindings: Bindings = {}): Promise<QueryResult> {
+    this.statements += 1;
+    const statement = this.knex.raw(sql, bindings as Knex.ValueDict).connection(client);
+    // A hung server or a half-open socket never reports its own time-out.
+    const silenceMs = this.limits.statementTimeoutMs + SILENCE_GRACE_MS;
+    const watchdog = setTimeout(() => discard(client), silenceMs);
+    try {
+      return (await statement) as QueryResult;
+    } catch (error) {
+      const { severity, code = '' } = error as { severity?: string; code?: string };
+      const fromServer = severity !== undefined;
+      if (fromServer && !PASSING_ERROR.test(code)) throw error;
+      // After a failover, a connection to a server that is now read-only must not be kept.
+      if (!fromServer || severity === 'FATAL' || code.startsWith('25')) discard(client);
+      // Knex puts the statement before the reason.
+      throw this.unavailable(reasonOf(error).split(' - ').at(-1) ?? '');
+    } finally {
+      clearTimeout(watchdog);
+    }
+  }
+
+  private unavailable(cause: string): LedgerUnavailable {
+    this.refusals += 1;
+    if (performance.now() - this.failureLoggedAtMs > 5000) {
+      this.failureLoggedAtMs = performance.now();
+      this.log.warn('The ledger did not answer', { pool: this.name, cause });
+    }
+    return new LedgerUnavailable(cause);
+  }
+}
+
+/** Fails whatever the connection is running; Knex sees the error and drops it from the pool. */
+function discard(client: Client): void {
+  const error = new Error('no answer in time');
+  client.emit('error', error);
+  (client.connection.stream as Socket).destroy(error);
+}

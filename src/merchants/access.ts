@@ -1,0 +1,104 @@
+import type { LedgerClock } from '../ledger/clock';
+import { parse, shortId } from '../model/fields';
+import { Refusal, type RefusalKind, tryAgain } from '../model/refusal';
+import type { Credential, Directory, KnownTerminal } from './directory';
+import { type Address, isWithin, parseAddress } from './networks';
+
+/** What a TCP connection has proved: where it comes from, and the terminals that signed on. */
+export class Peer {
+  readonly signedOn = new Map<string, Credential>();
+  readonly address: Address | undefined;
+
+  constructor(remoteAddress: string | undefined) {
+    this.address = parseAddress(remoteAddress);
+  }
+}
+
+/** A bearer key ('' if none was sent), or a connection. */
+export type Caller = string | Peer;
+
+/** A terminal's network alone allows the basic requests; the rest need `networkWrites` too. */
+export type Need = 'basic' | 'write';
+
+const DETAILS = {
+  unauthenticated: 'The key or sign-on is missing, wrong or disabled.',
+  noTerminal: 'There is no such terminal for this key.',
+  tooMany: 'This terminal has sent too many requests in the last second.',
+  tryAgain: tryAgain().message,
+} satisfies Partial<Record<RefusalKind, string>>;
+
+type Denial = keyof typeof DETAILS;
+
+/** Decides who may speak for a terminal, and how often. */
+export class Access {
+  constructor(
+    private readonly directory: Directory,
+    private readonly clock: LedgerClock,
+    private readonly rateLimit: number,
+  ) {}
+
+  /** For the poll path: no promise and no reason. If it gives nothing, ask `admit`. */
+  admitNow(caller: Caller, posId: string, need: Need): KnownTerminal | undefined {
+    const verdict = this.judge(caller, posId, need);
+    return typeof verdict === 'string' ? undefined : verdict;
+  }
+
+  async admit(caller: Caller, posId: string, need: Need): Promise<KnownTerminal> {
+    let verdict = this.judge(caller, posId, need);
+    if (typeof verdict === 'string' && verdict !== 'tooMany' && caller !== '') {
+      // The key or terminal may have been made on another node a moment ago.
+      await this.directory.catchUp();
+      verdict = this.judge(caller, posId, need);
+    }
+    if (typeof verdict !== 'string') return verdict;
+    if (verdict === 'noTerminal' || caller instanceof Peer) parse(shortId, posId, 'posId');
+    throw new Refusal(verdict, DETAILS[verdict]);
+  }
+
+  /** Only a terminal's own key signs it on, and a failure does not say what was wrong. */
+  async signOn(peer: Peer, posId: string, key: string): Promise<void> {
+    parse(shortId, posId, 'posId');
+    const ownKey = () => {
+      const credential = this.directory.credentialOf(key);
+      return credential?.terminal?.posId === posId ? credential : undefined;
+    };
+    if (!ownKey()) await this.directory.catchUp();
+    const credential = ownKey();
+    if (!credential) throw new Refusal('unauthenticated', DETAILS.unauthenticated);
+    await this.admit(key, posId, 'basic');
+    peer.signedOn.set(credential.terminal!.posId, credential);
+  }
+
+  private judge(caller: Caller, posId: string, need: Need): KnownTerminal | Denial {
+    const monotonicMs = performance.now();
+    const nowMs = this.clock.nowMs(monotonicMs);
+    const terminal =
+      typeof caller === 'string'
+        ? this.byKey(caller, posId, nowMs)
+        : this.byPeer(caller, posId, need, nowMs);
+    if (typeof terminal === 'string') return terminal;
+    if (terminal.disabled || terminal.merchant.disabled) return 'unauthenticated';
+    if (!this.directory.isFresh(monotonicMs)) return 'tryAgain';
+    return terminal.requests.take(this.rateLimit, monotonicMs) ? terminal : 'tooMany';
+  }
+
+  private byKey(key: string, posId: string, nowMs: number): KnownTerminal | Denial {
+    const credential = this.directory.credentialOf(key);
+    if (!credential || credential.untilMs <= nowMs) return 'unauthenticated';
+    const { merchant, terminal: own } = credential;
+    if (own?.posId === posId) return own;
+    if (merchant.disabled || own?.disabled) return 'unauthenticated';
+    const terminal = own ? undefined : this.directory.terminals.get(posId);
+    return terminal?.merchant === merchant ? terminal : 'noTerminal';
+  }
+
+  private byPeer(peer: Peer, posId: string, need: Need, nowMs: number): KnownTerminal | Denial {
+    const credential = peer.signedOn.get(posId);
+    if (credential && credential.untilMs > nowMs) return credential.terminal!;
+    const terminal = this.directory.terminals.get(posId);
+    if (!terminal || !peer.address || !isWithin(peer.address, terminal.parsedNetworks)) {
+      return 'unauthenticated';
+    }
+    return need === 'basic' || terminal.networkWrites ? terminal : 'unauthenticated';
+  }
+}

@@ -1,0 +1,90 @@
+import { code as currencyByCode } from 'currency-codes';
+import { z } from 'zod';
+import { shortId, text, wholeNumber } from '../model/fields';
+import { parseNetwork } from './networks';
+
+const MAX_OVERLAP_SECONDS = 30 * 24 * 3600;
+
+const name = text(100).regex(/\S/, 'must not be empty');
+const flag = z.boolean('must be true or false');
+
+const listOf = <T>(item: z.ZodType<T>, maxLength: number) =>
+  z
+    .array(item, 'must be a list')
+    .max(maxLength, `must have at most ${maxLength} items`)
+    .transform((items) => [...new Set(items)]);
+
+const matching = (pattern: RegExp, error: string) => z.string(error).regex(pattern, error);
+
+const latin = (maxLength: number) =>
+  matching(
+    new RegExp(`^[!-~][ -~]{0,${maxLength - 1}}$`),
+    `must be 1 to ${maxLength} ASCII characters`,
+  );
+
+const qr = z
+  .strictObject({
+    category: matching(/^\d{4}$/, 'must be a merchant category code of four digits'),
+    country: matching(/^[A-Z]{2}$/, 'must be a country code of two capital letters'),
+    name: latin(25),
+    city: latin(15),
+  })
+  .partial();
+
+const currency = z
+  .string('must be text')
+  .refine((code) => currencyByCode(code)?.code === code, 'must be an ISO 4217 code such as KRW');
+
+function isTimeZone(timeZone: string): boolean {
+  try {
+    new Intl.DateTimeFormat('en', { timeZone });
+    // Offsets and abbreviations mean other things to PostgreSQL than to people.
+    return timeZone === 'UTC' || timeZone.includes('/');
+  } catch {
+    return false;
+  }
+}
+
+const timeZone = z.string('must be text').refine(isTimeZone, 'must be a zone such as Asia/Seoul');
+
+const notifyUrl = z
+  .url({ protocol: /^https?$/, error: 'must be an http or https URL', abort: true })
+  .max(2000, 'must be at most 2000 characters')
+  .transform((url) => new URL(url))
+  .refine((url) => !url.username && !url.password, 'must not hold a password: orders are signed')
+  .transform((url) => url.href);
+
+const network = z
+  .string('must be text')
+  .refine(parseNetwork, 'must be a network such as 10.20.0.0/16');
+
+const channels = listOf(shortId, 100);
+const networks = listOf(network, 100);
+
+export const newChannel = z.strictObject({ channelId: shortId, name, notifyUrl });
+
+export const newMerchant = z.strictObject({
+  merchantId: shortId,
+  name,
+  channels,
+  currency: currency.default('KRW'),
+  timeZone: timeZone.default('Asia/Seoul'),
+  qr: qr.optional(),
+});
+
+export const newTerminal = z.strictObject({
+  posId: shortId,
+  name: name.nullable().default(null),
+  networks: networks.default([]),
+  networkWrites: flag.default(false),
+});
+
+export const edits = {
+  channels: z.strictObject({ name, notifyUrl, disabled: flag }).partial(),
+  merchants: z.strictObject({ name, channels, qr, disabled: flag }).partial(),
+  terminals: z
+    .strictObject({ name: name.nullable(), networks, networkWrites: flag, disabled: flag })
+    .partial(),
+};
+
+export const rotation = z.strictObject({ overlapSeconds: wholeNumber(0, MAX_OVERLAP_SECONDS) });

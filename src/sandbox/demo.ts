@@ -1,0 +1,50 @@
+import { addKey, insertEntry } from '../ledger/directory';
+import type { Session } from '../ledger/pool';
+import type { Directory } from '../merchants/directory';
+import { newKey } from '../merchants/keys';
+import type { Entries, Merchant, Terminal } from '../model/directory';
+import type { SavedKeys } from './data-dir';
+
+export const DEMO_MERCHANT: Merchant = {
+  merchantId: 'demo',
+  name: 'Demo Shop',
+  channels: ['sandbox'],
+  currency: 'KRW',
+  timeZone: 'Asia/Seoul',
+  qr: { category: '5999', country: 'KR', name: 'Demo Shop', city: 'SEOUL' },
+  disabled: false,
+};
+
+export const DEMO_TERMINAL: Terminal = {
+  posId: 'POS-0001',
+  merchantId: DEMO_MERCHANT.merchantId,
+  name: 'Front counter',
+  networks: [],
+  networkWrites: false,
+  disabled: false,
+};
+
+/** Makes what is missing of the sandbox's channel, merchant and terminal; returns working keys. */
+export async function setUpDemo(session: Session, directory: Directory, saved: SavedKeys) {
+  const channel = { channelId: 'sandbox', name: 'Sandbox', notifyUrl: null, disabled: false };
+  await insertEntry(session, 'channels', channel, newKey('channels').stored);
+
+  async function keyFor<Kind extends 'merchants' | 'terminals'>(
+    kind: Kind,
+    id: string,
+    entry: Entries[Kind],
+    savedKey = '',
+  ): Promise<string> {
+    if (directory.credentialOf(savedKey)?.untilMs === Infinity) return savedKey;
+    const key = newKey(kind);
+    const inserted = await insertEntry(session, kind, entry, key.stored);
+    if (!inserted) await addKey(session, kind, id, key.stored, null);
+    return key.shown;
+  }
+
+  const { merchantId, posId } = DEMO_TERMINAL;
+  return {
+    merchantKey: await keyFor('merchants', merchantId, DEMO_MERCHANT, saved.merchantKey),
+    terminalKey: await keyFor('terminals', posId, DEMO_TERMINAL, saved.terminalKey),
+  };
+}

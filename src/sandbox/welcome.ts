@@ -1,0 +1,32 @@
+import type { Ports } from '../listeners';
+import type { SavedKeys } from './data-dir';
+import { DEMO_MERCHANT, DEMO_TERMINAL } from './demo';
+
+const reachable = (host: string) => {
+  if (host === '0.0.0.0' || host === '::') return '127.0.0.1';
+  return host.includes(':') ? `[${host}]` : host;
+};
+
+export function welcome(hosts: { host: string; adminHost: string }, ports: Ports, keys: SavedKeys) {
+  const host = reachable(hosts.host);
+  const pos = `http://${host}:${ports.httpPort}/v1/pos/${DEMO_TERMINAL.posId}`;
+  return `
+Tillgate sandbox. It is not for real money: a crash can lose its latest changes.
+
+  POS over HTTP  http://${host}:${ports.httpPort}
+  POS over TCP   ${host}:${ports.tcpPort}
+  Admin API      http://${reachable(hosts.adminHost)}:${ports.adminPort}
+
+  Terminal key   ${keys.terminalKey}  (${DEMO_TERMINAL.posId})
+  Merchant key   ${keys.merchantKey}  (${DEMO_MERCHANT.merchantId})
+  Admin key      ${keys.adminKey ?? 'as set in TILLGATE_ADMIN_KEY'}
+
+Take a payment, and look it up. The sandbox's wallet approves it after 3 seconds.
+
+  KEY=${keys.terminalKey}
+  curl ${pos}/payments -H "Authorization: Bearer $KEY" \\
+    -H 'Content-Type: application/json' -d '{"orderNo":"A-1","amount":12000}'
+  curl ${pos}/orders/A-1 -H "Authorization: Bearer $KEY"
+
+`;
+}

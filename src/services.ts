@@ -1,0 +1,20 @@
+import type { ChannelService } from './channels/channel-service';
+import type { Access } from './merchants/access';
+import type { AdminService } from './merchants/admin-service';
+import type { PaymentService } from './payments/payment-service';
+import type { PollingService } from './polling/polling-service';
+import type { Log } from './runtime/log';
+import type { Metrics } from './runtime/metrics';
+
+/** All that an adapter may use. */
+export interface Services {
+  access: Access;
+  polling: PollingService;
+  payments: PaymentService;
+  channels: ChannelService;
+  admin: AdminService;
+  log: Log;
+  metrics: Metrics;
+  /** Why the node cannot serve, if it cannot. */
+  unreadiness(): string | undefined;
+}
