@@ -68,7 +68,7 @@ const variables = z.object({
   TILLGATE_ADMIN_PORT: port(8081),
   TILLGATE_PAYMENT_TTL_SECONDS: number(1, 3600, 120),
   TILLGATE_RATE_LIMIT: number(1, 1_000_000_000, 50),
-  TILLGATE_DRAIN_SECONDS: number(0, 20, 2),
+  TILLGATE_DRAIN_SECONDS: number(0, 15, 2),
   TILLGATE_LOG_LEVEL: z
     .enum(['error', 'warn', 'info'], 'must be error, warn or info')
     .default('info'),

@@ -73,7 +73,9 @@ export class Connection {
     this.client = createClient(config);
     this.client.on('error', (error) => (this.obstacle = reasonOf(error)));
     this.client.on('close', () => (this.obstacle ??= 'the connection closed'));
-    this.client.on('ready', () => (this.inspected = this.inspect()));
+    this.client.on('ready', () => {
+      this.inspected = this.inspect();
+    });
   }
 
   /** Waits briefly for a first connection; the client goes on trying after that. */

@@ -140,7 +140,7 @@ export class Connection {
   }
 
   private refuse(slot: Slot, request: Request, error: unknown): void {
-    const { codec, log } = this.listener;
+    const { log } = this.listener;
     const { kind, message, responseCode, payment } = log.refusalFor(error);
     if (kind === 'malformed') {
       // A frame has no room for the reason. A misplaced key could be in any field, so none is shown.
