@@ -1,6 +1,13 @@
 // Preloaded into the gateway, so that a profile covers the load alone and not the set-up.
 const { Session } = require('node:inspector/promises');
 
-const session = new Session();
-session.connect();
-process.on('message', async (method) => process.send(await session.post(method)));
+let session;
+
+process.on('message', async (method) => {
+  // The inspector stays out of the measured rounds, which come first.
+  if (!session) {
+    session = new Session();
+    session.connect();
+  }
+  process.send(await session.post(method));
+});
