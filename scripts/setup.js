@@ -24,6 +24,8 @@ function run(announcement, command) {
 }
 
 if (!isInstalled()) {
-  run('Installing dependencies...', 'npm ci --include=dev --ignore-scripts --no-audit --no-fund');
+  // When npm installs us globally from git, its --global reaches this command too.
+  const flags = '--global=false --include=dev --ignore-scripts --no-audit --no-fund';
+  run('Installing dependencies...', `npm ci ${flags} --loglevel=error`);
 }
 if (!isBuilt()) run('Compiling...', 'node scripts/build.js');

@@ -1,1 +1,3 @@
-module.exports = () => globalThis.postgres.stop();
+const { cleanUp } = require('./cleanup');
+
+module.exports = cleanUp;

@@ -3,7 +3,7 @@ const { spawn } = require('node:child_process');
 const { once } = require('node:events');
 const path = require('node:path');
 const supertest = require('supertest');
-const { onCleanUp } = require('./cleanup');
+const { onCleanUp, temporaryFolder } = require('./cleanup');
 const { waitFor } = require('./wait-for');
 
 const ROOT = path.join(__dirname, '..', '..');
@@ -17,7 +17,7 @@ class Tillgate {
   constructor(args, env) {
     // Only PATH is inherited: a developer's own DATABASE_URL must never reach a test.
     this.child = spawn(process.execPath, [MAIN, ...args], {
-      env: { PATH: process.env.PATH, ...FREE_PORTS, ...env },
+      env: { PATH: process.env.PATH, TMPDIR: temporaryFolder(), ...FREE_PORTS, ...env },
       stdio: ['ignore', 'pipe', 'pipe'],
     });
     this.child.stdout.setEncoding('utf8').on('data', (text) => (this.stdout += text));
