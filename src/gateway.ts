@@ -4,7 +4,9 @@ import { SnapshotCache } from './cache/snapshot-cache';
 import { ChannelService } from './channels/channel-service';
 import type { Config } from './config';
 import { LedgerClock } from './ledger/clock';
+import { deleteLapsed } from './ledger/housekeeping';
 import { closeLedger, type Database, openLedger } from './ledger/ledger';
+import { foldPollBatches } from './ledger/poll-counts';
 import { prepareDatabase } from './ledger/schema';
 import { createListeners, type Ports } from './listeners';
 import { Access } from './merchants/access';
@@ -12,7 +14,11 @@ import { AdminService } from './merchants/admin-service';
 import { Directory, DIRECTORY_INTERVAL_MS } from './merchants/directory';
 import { Funnel } from './payments/funnel';
 import { PaymentService } from './payments/payment-service';
+import { SupportService } from './payments/support-service';
+import { AUDIT_INTERVAL_MS, Auditor } from './polling/auditor';
+import { PollTally, TALLY_INTERVAL_MS } from './polling/poll-tally';
 import { PollingService } from './polling/polling-service';
+import { reasonOf } from './runtime/failure';
 import type { Log } from './runtime/log';
 import { Loops } from './runtime/loops';
 import { Metrics } from './runtime/metrics';
@@ -22,12 +28,11 @@ import { playWallet, WALLET_INTERVAL_MS } from './sandbox/wallet';
 
 const CLOCK_INTERVAL_MS = 200;
 const SWEEP_INTERVAL_MS = 1000;
+const HOUSEKEEPING_INTERVAL_MS = 60_000;
 /** With no word from the ledger for this long, the node is not ready. */
 const LEDGER_SILENCE_MS = 2000;
 /** With the longest drain, this leaves time to save and exit within 30 s. */
 const IN_FLIGHT_GRACE_MS = 6000;
-
-export type Gateway = Awaited<ReturnType<typeof createGateway>>;
 
 export async function createGateway(config: Config, database: Database, log: Log) {
   await prepareDatabase(database.url, config.mode);
@@ -40,15 +45,27 @@ export async function createGateway(config: Config, database: Database, log: Log
   const directory = new Directory(ledger);
   const access = new Access(directory, clock, config.rateLimit);
   const funnel = new Funnel(ledger, cache);
+  const tally = new PollTally(ledger.background, clock);
+  const auditor = new Auditor(ledger.background, clock, log, metrics);
+  const polling = new PollingService(ledger.polls, {
+    access,
+    cache,
+    funnel,
+    tally,
+    auditor,
+    metrics,
+  });
   const channels = new ChannelService(directory, funnel, clock);
+  const { paymentTtlSeconds } = config;
   let stopping = false;
 
   const listeners = createListeners(config, {
     access,
+    polling,
     channels,
-    polling: new PollingService(access, cache, ledger.polls, funnel, metrics),
-    payments: new PaymentService(access, funnel, ledger.payments, clock, config.paymentTtlSeconds),
+    payments: new PaymentService(access, funnel, ledger.payments, clock, tally, paymentTtlSeconds),
     admin: new AdminService(config.mode, config.adminKeys, ledger.office, directory),
+    support: new SupportService(ledger.office, funnel),
     log,
     metrics,
     unreadiness() {
@@ -58,17 +75,26 @@ export async function createGateway(config: Config, database: Database, log: Log
     },
   });
 
+  function startBackgroundWork(): void {
+    const { background } = ledger;
+    loops.every(CLOCK_INTERVAL_MS, 'clock', () => clock.read());
+    loops.every(DIRECTORY_INTERVAL_MS, 'directory', () => directory.catchUp());
+    loops.every(SWEEP_INTERVAL_MS, 'expiry', () => funnel.sweep());
+    loops.every(TALLY_INTERVAL_MS, 'tally', () => tally.save());
+    loops.every(TALLY_INTERVAL_MS, 'poll counts', () => foldPollBatches(background));
+    loops.every(AUDIT_INTERVAL_MS, 'auditor', () => auditor.audit());
+    loops.every(HOUSEKEEPING_INTERVAL_MS, 'housekeeping', () => deleteLapsed(background));
+    if (config.mode === 'sandbox') {
+      loops.every(WALLET_INTERVAL_MS, 'wallet', () => playWallet(background, channels));
+    }
+  }
+
   return {
     async start(): Promise<Ports> {
       await directory.catchUp();
       await clock.read();
-      loops.every(CLOCK_INTERVAL_MS, 'clock', () => clock.read());
-      loops.every(DIRECTORY_INTERVAL_MS, 'directory', () => directory.catchUp());
+      startBackgroundWork();
       await cache.start(ledger.relay, loops);
-      loops.every(SWEEP_INTERVAL_MS, 'expiry', () => funnel.sweep());
-      if (config.mode === 'sandbox') {
-        loops.every(WALLET_INTERVAL_MS, 'wallet', () => playWallet(ledger.background, channels));
-      }
       return listeners.open();
     },
 
@@ -83,6 +109,11 @@ export async function createGateway(config: Config, database: Database, log: Log
       await sleep(drainSeconds * 1000);
       await Promise.race([listeners.close(), sleep(IN_FLIGHT_GRACE_MS, null, { ref: false })]);
       await loops.stop();
+      // A second try, since the first may have met a connection that had died while idle.
+      await tally
+        .save()
+        .catch(() => tally.save())
+        .catch((error) => log.error('The last poll counts are lost', { cause: reasonOf(error) }));
       cache.stop();
       await closeLedger(ledger);
     },

@@ -2,6 +2,7 @@ import type { ChannelService } from './channels/channel-service';
 import type { Access } from './merchants/access';
 import type { AdminService } from './merchants/admin-service';
 import type { PaymentService } from './payments/payment-service';
+import type { SupportService } from './payments/support-service';
 import type { PollingService } from './polling/polling-service';
 import type { Log } from './runtime/log';
 import type { Metrics } from './runtime/metrics';
@@ -13,6 +14,7 @@ export interface Services {
   payments: PaymentService;
   channels: ChannelService;
   admin: AdminService;
+  support: SupportService;
   log: Log;
   metrics: Metrics;
   /** Why the node cannot serve, if it cannot. */

@@ -2,7 +2,7 @@ import { type Express, Router } from 'express';
 import type { Services } from '../services';
 import { bearerKey, jsonBody, sendJson } from './messages';
 
-export function adminRoutes(app: Express, { admin, metrics }: Services): void {
+export function adminRoutes(app: Express, { admin, support, metrics }: Services): void {
   app.get('/metrics', async (_request, response) => {
     response.type(metrics.registry.contentType).send(await metrics.registry.metrics());
   });
@@ -25,6 +25,10 @@ export function adminRoutes(app: Express, { admin, metrics }: Services): void {
   });
   api.post('/merchants/:merchantId/terminals', async (request, response) => {
     sendJson(response, 201, await admin.createTerminal(request.params.merchantId, request.body));
+  });
+
+  api.get('/payments/:transactionNo', async (request, response) => {
+    sendJson(response, 200, await support.history(request.params.transactionNo));
   });
 
   for (const kind of ['channels', 'merchants', 'terminals'] as const) {

@@ -10,11 +10,21 @@ export const EPOCH = `(
 
 export const millisecondsOf = (timestamp: string) => `(date_part('epoch', ${timestamp}) * 1000)`;
 
+/** A few seconds' worth, for the auditor. */
+const READINGS_KEPT = 20;
+
+interface Reading {
+  epoch: string;
+  nowMs: number;
+  pgSnapshot: string;
+}
+
 /** A node's only source of the time of day, since its own clock may be wrong by minutes. */
 export class LedgerClock {
   epoch = '';
   private offsetMs = 0;
   private askedAtMs = -Infinity;
+  private readings: (Reading & { answeredAtMs: number })[] = [];
 
   constructor(private readonly session: Session) {}
 
@@ -27,14 +37,22 @@ export class LedgerClock {
     return performance.now() - this.askedAtMs;
   }
 
+  /** The latest reading that was complete by then, on the monotonic clock. */
+  readingBefore(monotonicMs: number): Reading | undefined {
+    return this.readings.findLast((reading) => reading.answeredAtMs <= monotonicMs);
+  }
+
   async read(): Promise<void> {
     const askedAtMs = performance.now();
-    const [reading] = await this.session.query<{ epoch: string; nowMs: number }>(
-      `SELECT ${EPOCH} AS epoch, ceil(${millisecondsOf('now()')}) AS "nowMs"`,
+    const [reading] = await this.session.query<Reading>(
+      `SELECT ${EPOCH} AS epoch, ceil(${millisecondsOf('now()')}) AS "nowMs",
+              pg_current_snapshot()::text AS "pgSnapshot"`,
     );
     if (!reading) throw new Error('The ledger gave no time.');
     this.epoch = reading.epoch;
     this.offsetMs = reading.nowMs - askedAtMs;
     this.askedAtMs = askedAtMs;
+    const kept = this.readings.slice(1 - READINGS_KEPT);
+    this.readings = [...kept, { ...reading, answeredAtMs: performance.now() }];
   }
 }

@@ -18,7 +18,7 @@ export interface LockedRow extends ReadPayment {
   channels: string[];
 }
 
-const OVERDUE = "status = 'PENDING' AND expires_at <= clock_timestamp()";
+export const OVERDUE = "status = 'PENDING' AND expires_at <= clock_timestamp()";
 
 export function readPayments(session: Session, transactionNos: string[]) {
   return session.query<ReadPayment>(

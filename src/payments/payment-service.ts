@@ -7,6 +7,7 @@ import type { KnownTerminal } from '../merchants/directory';
 import { parse, parseTransactionNo } from '../model/fields';
 import type { Payment } from '../model/payment';
 import { Refusal, tryAgain } from '../model/refusal';
+import type { PollTally } from '../polling/poll-tally';
 import type { Funnel, OpenPayment } from './funnel';
 import { qrPayload } from './qr';
 import { newPayment } from './requests';
@@ -27,6 +28,7 @@ export class PaymentService {
     private readonly funnel: Funnel,
     private readonly session: Session,
     private readonly clock: LedgerClock,
+    private readonly tally: PollTally,
     private readonly ttlSeconds: number,
   ) {}
 
@@ -74,6 +76,7 @@ export class PaymentService {
       (row) => row.posId === posId,
       decide,
     );
+    if (payment.status !== 'PENDING') this.tally.add(transactionNo, 0, true);
     return payment;
   }
 }

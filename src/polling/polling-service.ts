@@ -6,17 +6,28 @@ import type { Snapshot } from '../model/payment';
 import type { Funnel } from '../payments/funnel';
 import { Batcher } from '../runtime/batcher';
 import type { Metrics } from '../runtime/metrics';
+import type { Auditor } from './auditor';
 import { LedgerLookups, type Lookup } from './ledger-lookups';
+import type { PollTally } from './poll-tally';
 
 /** A full batch leaves before its turn ends, so that Redis works while the node reads on. */
 const CACHE_LIMITS = { maxSize: 128, maxInFlight: 1000, maxQueued: 50_000 };
 
 type Source = 'cache' | 'ledger';
-type Answered = Record<Source, number>;
 
 interface Poll extends Lookup {
-  answered: Answered;
+  /** Its protocol's counters. Absent for a look-up that the gateway makes by itself. */
+  answered: Record<Source, number> | undefined;
   resolve(snapshot: Snapshot): void;
+}
+
+interface Parts {
+  access: Access;
+  cache: SnapshotCache;
+  funnel: Funnel;
+  tally: PollTally;
+  auditor: Auditor;
+  metrics: Metrics;
 }
 
 /** "Is it paid?", for both protocols: from Redis while it can be trusted, else from the ledger. */
@@ -26,16 +37,13 @@ export class PollingService {
   private readonly answered = { http: { cache: 0, ledger: 0 }, tcp: { cache: 0, ledger: 0 } };
 
   constructor(
-    private readonly access: Access,
-    private readonly cache: SnapshotCache,
     session: Session,
-    funnel: Funnel,
-    metrics: Metrics,
+    private readonly parts: Parts,
   ) {
-    this.fromLedger = new LedgerLookups<Poll>(session, cache, funnel, (poll, snapshot) => {
-      poll.answered.ledger += 1;
-      poll.resolve(snapshot);
-    });
+    const { cache, funnel, metrics } = parts;
+    this.fromLedger = new LedgerLookups<Poll>(session, cache, funnel, (poll, snapshot) =>
+      this.answer(poll, snapshot, 'ledger'),
+    );
     metrics.counter('polls_total', 'Polls answered with a payment.', ['protocol', 'source'], () =>
       Object.entries(this.answered).flatMap(([protocol, answered]) => [
         [{ protocol, source: 'cache' }, answered.cache],
@@ -45,36 +53,46 @@ export class PollingService {
   }
 
   poll(caller: Caller, posId: string, transactionNo: unknown): Promise<Snapshot> {
-    if (this.access.admitNow(caller, posId, 'basic')) {
-      return this.lookUp(caller, posId, transactionNo);
-    }
-    const admitted = this.access.admit(caller, posId, 'basic');
-    return admitted.then(() => this.lookUp(caller, posId, transactionNo));
+    const { access } = this.parts;
+    if (access.admitNow(caller, posId, 'basic')) return this.lookUp(posId, transactionNo, caller);
+    const admitted = access.admit(caller, posId, 'basic');
+    return admitted.then(() => this.lookUp(posId, transactionNo, caller));
   }
 
   async pollOrder(caller: Caller, posId: string, orderNo: unknown): Promise<Snapshot> {
-    await this.access.admit(caller, posId, 'basic');
+    await this.parts.access.admit(caller, posId, 'basic');
     const order = { posId, orderNo: parse(longId, orderNo, 'orderNo') };
-    return this.lookUp(caller, posId, await this.fromLedger.transactionNoOf(order));
+    return this.lookUp(posId, await this.fromLedger.transactionNoOf(order), caller);
   }
 
-  private lookUp(caller: Caller, posId: string, number: unknown): Promise<Snapshot> {
+  /** For a terminal that has been admitted. It counts as a poll only with a `caller`. */
+  lookUp(posId: string, number: unknown, caller?: Caller): Promise<Snapshot> {
     return new Promise((resolve, reject) => {
       const transactionNo = parseTransactionNo(number);
-      const answered = typeof caller === 'string' ? this.answered.http : this.answered.tcp;
+      const { http, tcp } = this.answered;
+      const answered = typeof caller === 'string' ? http : caller && tcp;
       const poll = { posId, transactionNo, retries: 0, answered, resolve, reject };
-      if (this.cache.inUse) this.fromCache.add(poll);
+      if (this.parts.cache.inUse) this.fromCache.add(poll);
       else this.fromLedger.add(poll);
     });
   }
 
   private async readCache(polls: Poll[]): Promise<void> {
-    const snapshots = await this.cache.read(polls);
+    const askedAtMs = performance.now();
+    const snapshots = await this.parts.cache.read(polls);
     polls.forEach((poll, index) => {
       const snapshot = snapshots[index];
-      if (!snapshot) return this.fromLedger.add(poll);
-      poll.answered.cache += 1;
-      poll.resolve(snapshot);
+      if (snapshot) this.answer(poll, snapshot, 'cache');
+      else this.fromLedger.add(poll);
     });
+    this.parts.auditor.offer(polls, snapshots, askedAtMs);
+  }
+
+  private answer(poll: Poll, snapshot: Snapshot, source: Source): void {
+    if (poll.answered) {
+      poll.answered[source] += 1;
+      this.parts.tally.add(poll.transactionNo, 1, !snapshot.pending);
+    }
+    poll.resolve(snapshot);
   }
 }
