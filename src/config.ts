@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { z } from 'zod';
 import type { Mode } from './model/directory';
-import { wholeNumber } from './model/fields';
+import { digits } from './model/fields';
 import { StartFailure } from './runtime/failure';
 
 export type RedisConfig = { username?: string; password?: string } & (
@@ -14,14 +14,7 @@ export type RedisConfig = { username?: string; password?: string } & (
     }
 );
 
-const number = (min: number, max: number, byDefault: number) =>
-  z
-    .string()
-    .transform((value) => (/^\d+$/.test(value) ? Number(value) : value))
-    .pipe(wholeNumber(min, max))
-    .default(byDefault);
-
-const port = (byDefault: number) => number(0, 65535, byDefault);
+const port = (byDefault: number) => digits(0, 65535).default(byDefault);
 
 const urlOf = (protocol: RegExp, example: string) =>
   z
@@ -66,9 +59,10 @@ const variables = z.object({
   TILLGATE_HTTP_PORT: port(8080),
   TILLGATE_TCP_PORT: port(7700),
   TILLGATE_ADMIN_PORT: port(8081),
-  TILLGATE_PAYMENT_TTL_SECONDS: number(1, 3600, 120),
-  TILLGATE_RATE_LIMIT: number(1, 1_000_000_000, 50),
-  TILLGATE_DRAIN_SECONDS: number(0, 15, 2),
+  TILLGATE_PAYMENT_TTL_SECONDS: digits(1, 3600).default(120),
+  TILLGATE_RATE_LIMIT: digits(1, 1_000_000_000).default(50),
+  TILLGATE_ORDER_OVERDUE_SECONDS: digits(0, 7 * 86_400).default(600),
+  TILLGATE_DRAIN_SECONDS: digits(0, 15).default(2),
   TILLGATE_LOG_LEVEL: z
     .enum(['error', 'warn', 'info'], 'must be error, warn or info')
     .default('info'),
@@ -94,6 +88,7 @@ export function loadConfig(mode: Mode, environment: Environment) {
     adminPort: values.TILLGATE_ADMIN_PORT,
     paymentTtlSeconds: values.TILLGATE_PAYMENT_TTL_SECONDS,
     rateLimit: values.TILLGATE_RATE_LIMIT,
+    orderOverdueSeconds: values.TILLGATE_ORDER_OVERDUE_SECONDS,
     drainSeconds: values.TILLGATE_DRAIN_SECONDS,
     logLevel: values.TILLGATE_LOG_LEVEL,
     dataDir: path.resolve(values.TILLGATE_DATA_DIR),

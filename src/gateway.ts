@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SnapshotCache } from './cache/snapshot-cache';
 import { ChannelService } from './channels/channel-service';
+import { type Deliver, ORDER_INTERVAL_MS, OrderSender } from './channels/order-sender';
 import type { Config } from './config';
 import { LedgerClock } from './ledger/clock';
 import { deleteLapsed } from './ledger/housekeeping';
@@ -18,13 +19,14 @@ import { SupportService } from './payments/support-service';
 import { AUDIT_INTERVAL_MS, Auditor } from './polling/auditor';
 import { PollTally, TALLY_INTERVAL_MS } from './polling/poll-tally';
 import { PollingService } from './polling/polling-service';
+import { RECHECK_INTERVAL_MS, WaitService } from './polling/wait-service';
 import { reasonOf } from './runtime/failure';
 import type { Log } from './runtime/log';
 import { Loops } from './runtime/loops';
 import { Metrics } from './runtime/metrics';
 import type { SavedKeys } from './sandbox/data-dir';
 import { setUpDemo } from './sandbox/demo';
-import { playWallet, WALLET_INTERVAL_MS } from './sandbox/wallet';
+import { SandboxService, WALLET_INTERVAL_MS } from './sandbox/sandbox-service';
 
 const CLOCK_INTERVAL_MS = 200;
 const SWEEP_INTERVAL_MS = 1000;
@@ -55,17 +57,24 @@ export async function createGateway(config: Config, database: Database, log: Log
     auditor,
     metrics,
   });
+  const waits = new WaitService(access, polling, tally, metrics);
   const channels = new ChannelService(directory, funnel, clock);
+  const sandbox =
+    config.mode === 'sandbox' ? new SandboxService(ledger.background, access, channels) : undefined;
+  const deliver: Deliver = (order, signal) => (sandbox ?? channels).send(order, signal);
+  const orders = new OrderSender(ledger.orders, deliver, log);
   const { paymentTtlSeconds } = config;
   let stopping = false;
 
   const listeners = createListeners(config, {
     access,
     polling,
+    waits,
     channels,
+    sandbox,
     payments: new PaymentService(access, funnel, ledger.payments, clock, tally, paymentTtlSeconds),
     admin: new AdminService(config.mode, config.adminKeys, ledger.office, directory),
-    support: new SupportService(ledger.office, funnel),
+    support: new SupportService(ledger.office, funnel, config.orderOverdueSeconds),
     log,
     metrics,
     unreadiness() {
@@ -84,9 +93,10 @@ export async function createGateway(config: Config, database: Database, log: Log
     loops.every(TALLY_INTERVAL_MS, 'poll counts', () => foldPollBatches(background));
     loops.every(AUDIT_INTERVAL_MS, 'auditor', () => auditor.audit());
     loops.every(HOUSEKEEPING_INTERVAL_MS, 'housekeeping', () => deleteLapsed(background));
-    if (config.mode === 'sandbox') {
-      loops.every(WALLET_INTERVAL_MS, 'wallet', () => playWallet(background, channels));
-    }
+    loops.every(ORDER_INTERVAL_MS, 'orders', () => orders.pass());
+    loops.every(RECHECK_INTERVAL_MS, 'waiters', () => waits.recheckAll());
+    cache.listen((transactionNo) => waits.hint(transactionNo), loops);
+    if (sandbox) loops.every(WALLET_INTERVAL_MS, 'wallet', () => sandbox.playScenarios());
   }
 
   return {
@@ -107,8 +117,10 @@ export async function createGateway(config: Config, database: Database, log: Log
     async stop(drainSeconds: number): Promise<void> {
       stopping = true;
       await sleep(drainSeconds * 1000);
+      waits.stop();
       await Promise.race([listeners.close(), sleep(IN_FLIGHT_GRACE_MS, null, { ref: false })]);
       await loops.stop();
+      await orders.stop();
       // A second try, since the first may have met a connection that had died while idle.
       await tally
         .save()

@@ -4,6 +4,7 @@ import { adminRoutes } from './http/admin-routes';
 import { createApp } from './http/app';
 import { channelRoutes } from './http/channel-routes';
 import { posRoutes } from './http/pos-routes';
+import { sandboxRoutes } from './http/sandbox-routes';
 import { createHttpServer } from './http/server';
 import { listen } from './runtime/listen';
 import type { Services } from './services';
@@ -17,7 +18,7 @@ export interface Ports {
 
 /** A node's three ports. */
 export function createListeners(config: Config, services: Services) {
-  const http = createHttpServer(createApp(services, posRoutes, channelRoutes));
+  const http = createHttpServer(createApp(services, posRoutes, channelRoutes, sandboxRoutes));
   const tcp = createTcpServer(STANDARD, services);
   const admin = createHttpServer(createApp(services, adminRoutes));
 

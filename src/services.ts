@@ -4,17 +4,22 @@ import type { AdminService } from './merchants/admin-service';
 import type { PaymentService } from './payments/payment-service';
 import type { SupportService } from './payments/support-service';
 import type { PollingService } from './polling/polling-service';
+import type { WaitService } from './polling/wait-service';
 import type { Log } from './runtime/log';
 import type { Metrics } from './runtime/metrics';
+import type { SandboxService } from './sandbox/sandbox-service';
 
 /** All that an adapter may use. */
 export interface Services {
   access: Access;
   polling: PollingService;
+  waits: WaitService;
   payments: PaymentService;
   channels: ChannelService;
   admin: AdminService;
   support: SupportService;
+  /** Only in sandbox mode. */
+  sandbox: SandboxService | undefined;
   log: Log;
   metrics: Metrics;
   /** Why the node cannot serve, if it cannot. */

@@ -24,6 +24,7 @@ const OPTIONS = {
   // A command is never queued or resent: by then the ledger has answered.
   enableOfflineQueue: false,
   autoResendUnfulfilledCommands: false,
+  autoResubscribe: false,
   maxRetriesPerRequest: 0,
   // After a failover the old master is a replica, and only a new connection finds the new one.
   reconnectOnError: (error) => error.message.includes('READONLY'),

@@ -3,6 +3,8 @@ import type { LedgerSnapshot, PaymentKey, Snapshot } from '../model/payment';
 
 /** It lives beside the data, so that a flush, an old dump or a lagging replica rewinds both. */
 export const CURSOR_KEY = 'tillgate:cursor';
+/** A commit's write publishes the payment's key here. */
+export const HINT_CHANNEL = 'tillgate:changed';
 export const GENERATION_LENGTH = 12;
 export const KEY_GRACE_MS = 5000;
 

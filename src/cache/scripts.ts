@@ -1,5 +1,6 @@
 // Both scripts are safe to run late and twice. `#!lua` makes a full or read-only Redis refuse them
 // before they start, rather than half-way. KEYS[1] is the cursor, and the rest are snapshots.
+import { HINT_CHANNEL } from './formats';
 
 /**
  * The write rule. A value is replaced only by a higher version. A missing key is created only by
@@ -39,6 +40,14 @@ local cursor = get(KEYS[1])
 
 /** ARGV: the cursor and epoch that the writer saw before its statement, whether it may mark. */
 const WRITE = `${WRITE_RULE}
+-- Listeners act only after this script has ended. Nobody waits for a payment's first version, and
+-- a user who may not publish must still be able to write.
+for index = 2, #KEYS do
+  if ARGV[3] == 'commit' and ARGV[4 + (index - 2) * 3] ~= '1' then
+    redis.pcall('PUBLISH', '${HINT_CHANNEL}', KEYS[index])
+  end
+end
+
 local generation, epoch = string.match(cursor, '^(%S+) (%S+) ')
 if epoch ~= ARGV[2] then return #KEYS - 1 end
 return store(generation, cursor == ARGV[1], ARGV[3] == 'commit', 4)

@@ -7,6 +7,7 @@ import type { Loops } from '../runtime/loops';
 import type { Metrics } from '../runtime/metrics';
 import { Connection } from './connection';
 import { CURSOR_KEY, KEY_GRACE_MS, keyOf, parseValue, scriptInput } from './formats';
+import { HINT_PING_INTERVAL_MS, Hints } from './hints';
 import { relay, RELAY_INTERVAL_MS } from './relay';
 import { Replica } from './replica';
 
@@ -22,10 +23,11 @@ export interface Ticket {
 /** The door to Redis. It never throws: when Redis fails or is absent, every read is a miss. */
 export class SnapshotCache {
   private readonly replica: Replica | undefined;
+  private hints: Hints | undefined;
   private refusedRefills = 0;
 
   constructor(
-    config: RedisConfig | undefined,
+    private readonly config: RedisConfig | undefined,
     private readonly clock: LedgerClock,
     log: Log,
     metrics: Metrics,
@@ -56,7 +58,16 @@ export class SnapshotCache {
     loops.every(RELAY_INTERVAL_MS, 'relay', () => relay(replica, relaySession));
   }
 
+  /** Calls `onHint` soon after a payment changes on any node, but not always. */
+  listen(onHint: (transactionNo: string) => void, loops: Loops): void {
+    if (!this.config) return;
+    const hints = new Hints(this.config, onHint);
+    this.hints = hints;
+    loops.every(HINT_PING_INTERVAL_MS, 'hints', () => hints.ping());
+  }
+
   stop(): void {
+    this.hints?.close();
     this.replica?.connection.close();
   }
 

@@ -1,13 +1,17 @@
+import type { Outcome } from '../ledger/channel-events';
+import type { Order } from '../ledger/channel-orders';
 import type { LedgerClock } from '../ledger/clock';
+import type { LockedRow } from '../ledger/payment-reads';
 import type { Directory } from '../merchants/directory';
 import { parse } from '../model/fields';
 import { Refusal } from '../model/refusal';
-import type { Funnel } from '../payments/funnel';
+import type { Funnel, OpenPayment } from '../payments/funnel';
 import { applyEvent } from './events';
 import { type ChannelEvent, channelEvent } from './requests';
 import { isSignedBy, type SignedMessage, TOLERANCE_SECONDS } from './signature';
+import { postOrder } from './webhook';
 
-/** What channels tell the gateway. */
+/** The gateway's side of its conversation with channels. */
 export class ChannelService {
   constructor(
     private readonly directory: Directory,
@@ -21,22 +25,40 @@ export class ChannelService {
   }
 
   /** For an event whose sender is known. */
-  async report(channelId: string, event: ChannelEvent) {
-    const { result, payment } = await this.funnel.change(
+  report(channelId: string, event: ChannelEvent) {
+    return this.act(
       event.transactionNo,
       (row) => row.channels.includes(channelId),
-      async (open) => {
-        const outcome = await applyEvent(open, channelId, event);
-        return { outcome, merchantId: open.row.merchantId };
-      },
+      (open) => applyEvent(open, channelId, event),
     );
-    if (!this.directory.merchants.has(result.merchantId)) await this.directory.catchUp();
-    const merchantName = this.directory.merchants.get(result.merchantId)?.name;
-    const { transactionNo, status, amount, currency, expiresAt } = payment;
+  }
+
+  /** Answers with the outcome, and as much of the payment as a channel may see. */
+  async act(
+    number: string,
+    isVisible: (row: LockedRow) => boolean,
+    decide: (open: OpenPayment) => Promise<Outcome>,
+  ) {
+    const { result, payment } = await this.funnel.change(number, isVisible, decide);
+    const { posId, transactionNo, status, amount, currency, expiresAt } = payment;
+    // The event is stored, so its outcome must be told even if the name cannot be found.
+    if (!this.directory.terminals.has(posId)) await this.directory.catchUp().catch(() => {});
+    const merchantName = this.directory.terminals.get(posId)?.merchant.name ?? null;
     return {
-      outcome: result.outcome,
+      outcome: result,
       payment: { transactionNo, status, amount, currency, expiresAt, merchantName },
     };
+  }
+
+  async send(order: Order, signal: AbortSignal): Promise<void> {
+    const { directory } = this;
+    const isCurrent =
+      directory.isFresh(performance.now()) && directory.channels.has(order.channelId);
+    if (!isCurrent) await directory.catchUp();
+    const url = directory.channels.get(order.channelId)?.notifyUrl;
+    if (!url) throw new Error('it has no notifyUrl');
+    const secrets = this.secretsOf(order.channelId);
+    await postOrder(order, { url, secrets, nowMs: this.clock.nowMs() }, signal);
   }
 
   /** A disabled channel is still heard: it gets no new payments, but must finish its old ones. */
@@ -49,13 +71,16 @@ export class ChannelService {
     }
 
     const isGenuine = () =>
-      this.directory.channels.get(channelId)?.keys.some(({ value, untilMs }) => {
-        const current = untilMs === null || untilMs > this.clock.nowMs();
-        return current && isSignedBy(value, message, signatures);
-      });
+      this.secretsOf(channelId).some((secret) => isSignedBy(secret, message, signatures));
     if (this.directory.isFresh(performance.now()) && isGenuine()) return;
     await this.directory.catchUp();
     if (!isGenuine()) throw unauthenticated('webhook-signature does not match.');
+  }
+
+  private secretsOf(channelId: string): string[] {
+    return (this.directory.channels.get(channelId)?.keys ?? [])
+      .filter(({ untilMs }) => untilMs === null || untilMs > this.clock.nowMs())
+      .map(({ value }) => value);
   }
 }
 

@@ -10,8 +10,14 @@ export const channelEvent = z
       [
         z.object({ type: z.literal(['scanned', 'authorizing', 'declined']), transactionNo }),
         z.object({ type: z.literal('approved'), transactionNo, approvalNo: longId, amount }),
+        z.object({ type: z.literal('reversed'), transactionNo, approvalNo: longId }),
+        z.object({
+          type: z.literal(['refunded', 'refund_failed']),
+          transactionNo,
+          refundNo: longId,
+        }),
       ],
-      'must be scanned, authorizing, approved or declined',
+      'must be scanned, authorizing, approved, declined, reversed, refunded or refund_failed',
     ),
   );
 

@@ -11,7 +11,16 @@ export interface Field {
   width: number;
 }
 
-export type Operation = 'signOn' | 'echo' | 'create' | 'lookUp' | 'lookUpOrder' | 'confirm';
+export type Operation =
+  | 'signOn'
+  | 'echo'
+  | 'create'
+  | 'lookUp'
+  | 'lookUpOrder'
+  | 'wait'
+  | 'confirm'
+  | 'cancel'
+  | 'refund';
 
 export interface Message {
   operation: Operation;

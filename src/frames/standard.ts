@@ -4,6 +4,7 @@ const field = (name: string, type: FieldType, width: number): Field => ({ name, 
 
 const transactionNo = field('transactionNo', 'ascii', 20);
 const orderNo = field('orderNo', 'ascii', 32);
+const refundNo = field('refundNo', 'ascii', 32);
 const amount = field('amount', 'number', 12);
 
 const payment = [
@@ -32,6 +33,17 @@ export const STANDARD: Profile = {
     },
     PL: { operation: 'lookUp', request: [transactionNo], reply: payment },
     PO: { operation: 'lookUpOrder', request: [orderNo], reply: payment },
+    PW: {
+      operation: 'wait',
+      request: [transactionNo, field('after', 'number', 4), field('wait', 'number', 2)],
+      reply: payment,
+    },
     OK: { operation: 'confirm', request: [transactionNo], reply: payment },
+    PX: { operation: 'cancel', request: [transactionNo, orderNo], reply: payment },
+    RF: {
+      operation: 'refund',
+      request: [transactionNo, refundNo, amount],
+      reply: [refundNo, field('state', 'ascii', 10)],
+    },
   },
 };

@@ -31,6 +31,13 @@ export function adminRoutes(app: Express, { admin, support, metrics }: Services)
     sendJson(response, 200, await support.history(request.params.transactionNo));
   });
 
+  api.get('/attention', async (request, response) => {
+    sendJson(response, 200, await support.attention(request.query));
+  });
+  api.post('/attention/:id/resolve', async (request, response) => {
+    sendJson(response, 200, await support.resolve(request.params.id, request.body));
+  });
+
   for (const kind of ['channels', 'merchants', 'terminals'] as const) {
     api.get(`/${kind}/:id`, async (request, response) => {
       sendJson(response, 200, await admin.get(kind, request.params.id));

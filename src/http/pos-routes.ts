@@ -1,14 +1,26 @@
-import type { Express } from 'express';
+import type { Express, Request } from 'express';
 import type { Services } from '../services';
 import { bearerKey, jsonBody, sendJson, sendJsonText } from './messages';
 
-export function posRoutes(app: Express, { polling, payments }: Services): void {
+const NO_QUERY: Request['query'] = {};
+
+export function posRoutes(app: Express, { polling, waits, payments }: Services): void {
+  function pollOrWait(request: Request, posId: string, transactionNo: string) {
+    const key = bearerKey(request);
+    // Parsing a query costs more than the rest of a poll, so look for one first.
+    const { after, wait } = request.url.includes('?') ? request.query : NO_QUERY;
+    if (after === undefined && wait === undefined) return polling.poll(key, posId, transactionNo);
+    const presence = () => (request.socket.destroyed ? 'gone' : 'here');
+    return waits.wait(key, posId, { transactionNo, after, wait }, presence);
+  }
+
   // The poll: first in the router, with no middleware.
   app.get('/v1/pos/:posId/payments/:transactionNo', (request, response, next) => {
     const { posId, transactionNo } = request.params;
-    polling
-      .poll(bearerKey(request), posId, transactionNo)
-      .then((snapshot) => sendJsonText(response, 200, snapshot.json), next);
+    pollOrWait(request, posId, transactionNo).then(
+      (snapshot) => sendJsonText(response, 200, snapshot.json),
+      next,
+    );
   });
 
   app.get('/v1/pos/:posId/orders/:orderNo', async (request, response) => {
@@ -31,4 +43,23 @@ export function posRoutes(app: Express, { polling, payments }: Services): void {
     const { posId, transactionNo } = request.params;
     sendJson(response, 200, await payments.confirm(bearerKey(request), posId, transactionNo));
   });
+
+  app.post(
+    ['/v1/pos/:posId/payments/:transactionNo/cancel', '/v1/pos/:posId/orders/:orderNo/cancel'],
+    async (request: Request<{ posId: string }>, response) => {
+      const { posId, ...target } = request.params;
+      sendJson(response, 200, await payments.cancel(bearerKey(request), posId, target));
+    },
+  );
+
+  app.post(
+    '/v1/pos/:posId/payments/:transactionNo/refunds',
+    jsonBody,
+    async (request, response) => {
+      const { posId, transactionNo } = request.params;
+      const key = bearerKey(request);
+      const { repeated, refund } = await payments.refund(key, posId, transactionNo, request.body);
+      sendJson(response, repeated ? 200 : 202, refund);
+    },
+  );
 }

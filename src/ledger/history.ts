@@ -1,3 +1,4 @@
+import { ORDER_TYPE } from './attention';
 import { OVERDUE, type ReadPayment } from './payment-reads';
 import type { Session } from './pool';
 import { isoTime, SNAPSHOT_COLUMNS } from './snapshot-columns';
@@ -26,6 +27,15 @@ const SOURCES = [
     `channel_id AS "channelId", type, approval_no AS "approvalNo", refund_no AS "refundNo",
      amount, outcome`,
   ],
+  [
+    'order',
+    'channel_orders',
+    'created_at',
+    `id, ${ORDER_TYPE} AS type, channel_id AS "channelId", approval_no AS "approvalNo",
+     refund_no AS "refundNo", amount, state, attempts, last_error AS "lastError",
+     ${isoTime('accepted_at')} AS "acceptedAt", ${isoTime('settled_at')} AS "settledAt"`,
+  ],
+  ['resolution', 'resolutions', 'at', 'attention_id AS id, result, note'],
 ] as const;
 
 const EVENTS = SOURCES.map(

@@ -9,6 +9,7 @@ const POOLS = {
   polls:      { size: 4,  maxQueued: 100,  acquireTimeoutMs: 1500, statementTimeoutMs: 1500 },
   relay:      { size: 2,  maxQueued: 10,   acquireTimeoutMs: 1500, statementTimeoutMs: 1500 },
   directory:  { size: 1,  maxQueued: 10,   acquireTimeoutMs: 1500, statementTimeoutMs: 1500 },
+  orders:     { size: 2,  maxQueued: 5000, acquireTimeoutMs: 3000, statementTimeoutMs: 1500 },
   background: { size: 3,  maxQueued: 1000, acquireTimeoutMs: 3000, statementTimeoutMs: 5000 },
   office:     { size: 4,  maxQueued: 500,  acquireTimeoutMs: 3000, statementTimeoutMs: 10_000 },
 } satisfies Record<string, PoolLimits>;

@@ -16,6 +16,7 @@ export interface NewPayment {
 
 export interface Changes {
   approval?: { channel: string; approvalNo: string };
+  refundedAmount?: number;
 }
 
 /**
@@ -59,16 +60,20 @@ export async function applyTransition(
   session: Session,
   transactionNo: string,
   { from, fromStages, status, stage }: Transition,
-  { approval }: Changes,
+  { approval, refundedAmount }: Changes,
 ) {
-  const approvalColumns =
-    ', channel = :channel, approval_no = :approvalNo, approved_at = clock_timestamp()';
+  const assignments = [
+    'status = :status',
+    stage && 'stage = :stage',
+    approval && 'channel = :channel, approval_no = :approvalNo, approved_at = clock_timestamp()',
+    refundedAmount && 'refunded_amount = :refundedAmount',
+  ];
   const [row] = await session.query<LedgerSnapshot>(
-    `UPDATE payments SET status = :status, stage = :stage ${approval ? approvalColumns : ''}
+    `UPDATE payments SET ${assignments.filter(Boolean).join(', ')}
      WHERE transaction_no = :transactionNo AND status = :from
        ${fromStages ? 'AND stage = ANY(:fromStages)' : ''}
      RETURNING ${SNAPSHOT_COLUMNS}`,
-    { transactionNo, from, fromStages, status, stage, ...approval },
+    { transactionNo, from, fromStages, status, stage, refundedAmount, ...approval },
   );
   return row;
 }

@@ -55,22 +55,49 @@ export class Access {
     throw new Refusal(verdict, DETAILS[verdict]);
   }
 
+  /** Throws if a caller who was admitted has since lost the right. It costs no request. */
+  confirm(caller: Caller, posId: string): void {
+    const verdict = this.authorize(caller, posId, 'basic', performance.now());
+    if (typeof verdict === 'string') throw new Refusal(verdict, DETAILS[verdict]);
+  }
+
+  /** For requests that name no terminal: whose key this is. */
+  async identify(key: string): Promise<Credential> {
+    const find = () => {
+      const credential = this.directory.credentialOf(key);
+      if (!credential || credential.untilMs <= this.clock.nowMs()) return undefined;
+      return credential.merchant.disabled || credential.terminal?.disabled ? undefined : credential;
+    };
+    const isSettled = key === '' || (find() && this.directory.isFresh(performance.now()));
+    if (!isSettled) await this.directory.catchUp();
+    const credential = find();
+    if (!credential) throw new Refusal('unauthenticated', DETAILS.unauthenticated);
+    return credential;
+  }
+
   /** Only a terminal's own key signs it on, and a failure does not say what was wrong. */
   async signOn(peer: Peer, posId: string, key: string): Promise<void> {
     parse(shortId, posId, 'posId');
-    const ownKey = () => {
-      const credential = this.directory.credentialOf(key);
-      return credential?.terminal?.posId === posId ? credential : undefined;
-    };
-    if (!ownKey()) await this.directory.catchUp();
-    const credential = ownKey();
-    if (!credential) throw new Refusal('unauthenticated', DETAILS.unauthenticated);
+    const credential = await this.identify(key);
+    const { terminal } = credential;
+    if (terminal?.posId !== posId) throw new Refusal('unauthenticated', DETAILS.unauthenticated);
     await this.admit(key, posId, 'basic');
-    peer.signedOn.set(credential.terminal!.posId, credential);
+    peer.signedOn.set(terminal.posId, credential);
   }
 
   private judge(caller: Caller, posId: string, need: Need): KnownTerminal | Denial {
     const monotonicMs = performance.now();
+    const verdict = this.authorize(caller, posId, need, monotonicMs);
+    if (typeof verdict === 'string') return verdict;
+    return verdict.requests.take(this.rateLimit, monotonicMs) ? verdict : 'tooMany';
+  }
+
+  private authorize(
+    caller: Caller,
+    posId: string,
+    need: Need,
+    monotonicMs: number,
+  ): KnownTerminal | Denial {
     const nowMs = this.clock.nowMs(monotonicMs);
     const terminal =
       typeof caller === 'string'
@@ -78,8 +105,7 @@ export class Access {
         : this.byPeer(caller, posId, need, nowMs);
     if (typeof terminal === 'string') return terminal;
     if (terminal.disabled || terminal.merchant.disabled) return 'unauthenticated';
-    if (!this.directory.isFresh(monotonicMs)) return 'tryAgain';
-    return terminal.requests.take(this.rateLimit, monotonicMs) ? terminal : 'tooMany';
+    return this.directory.isFresh(monotonicMs) ? terminal : 'tryAgain';
   }
 
   private byKey(key: string, posId: string, nowMs: number): KnownTerminal | Denial {

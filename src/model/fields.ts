@@ -17,6 +17,13 @@ export const wholeNumber = (min: number, max: number) => {
   return z.int({ error }).min(min, error).max(max, error);
 };
 
+/** A whole number that may arrive as text, as in a query or an environment variable. */
+export const digits = (min: number, max: number) =>
+  z.preprocess(
+    (value) => (typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : value),
+    wholeNumber(min, max),
+  );
+
 /** U+FFFD is what a decoder leaves where the bytes were in another encoding. */
 export const text = (maxLength: number) =>
   z

@@ -9,6 +9,7 @@ export const REFUSALS = {
   noPayment: { responseCode: '4042', status: 404, title: 'No such payment' },
   wrongState: { responseCode: '4090', status: 409, title: 'Not allowed in this state' },
   reused: { responseCode: '4091', status: 409, title: 'Already in use' },
+  overRefund: { responseCode: '4092', status: 409, title: 'Refund exceeds what is left' },
   tooMany: { responseCode: '4290', status: 429, title: 'Too many requests' },
   tryAgain: { responseCode: '5030', status: 503, title: 'Try again' },
 } as const;

@@ -16,18 +16,25 @@ export interface Transition {
   /** Any stage of that status, if absent. */
   fromStages?: readonly Stage[];
   status: Status;
-  stage: Stage;
+  /** Unchanged, if absent. */
+  stage?: Stage;
 }
 
 /** The state machine. The funnel makes these moves and no others. */
 // prettier-ignore
 export const TRANSITIONS = {
-  scan:      { from: 'PENDING',  status: 'PENDING',  stage: 'SCANNED',     fromStages: ['ISSUED'] },
-  authorize: { from: 'PENDING',  status: 'PENDING',  stage: 'AUTHORIZING', fromStages: ['ISSUED', 'SCANNED'] },
-  approve:   { from: 'PENDING',  status: 'APPROVED', stage: 'APPROVED' },
-  decline:   { from: 'PENDING',  status: 'DECLINED', stage: 'CLOSED' },
-  expire:    { from: 'PENDING',  status: 'EXPIRED',  stage: 'CLOSED' },
-  confirm:   { from: 'APPROVED', status: 'APPROVED', stage: 'CONFIRMED',   fromStages: ['APPROVED'] },
+  scan:         { from: 'PENDING',  status: 'PENDING',  stage: 'SCANNED',     fromStages: ['ISSUED'] },
+  authorize:    { from: 'PENDING',  status: 'PENDING',  stage: 'AUTHORIZING', fromStages: ['ISSUED', 'SCANNED'] },
+  approve:      { from: 'PENDING',  status: 'APPROVED', stage: 'APPROVED' },
+  decline:      { from: 'PENDING',  status: 'DECLINED', stage: 'CLOSED' },
+  expire:       { from: 'PENDING',  status: 'EXPIRED',  stage: 'CLOSED' },
+  cancel:       { from: 'PENDING',  status: 'CANCELED', stage: 'CLOSED' },
+  reverseEarly: { from: 'PENDING',  status: 'REVERSED', stage: 'CLOSED' },
+  confirm:      { from: 'APPROVED', status: 'APPROVED', stage: 'CONFIRMED',   fromStages: ['APPROVED'] },
+  netCancel:    { from: 'APPROVED', status: 'REVERSED', stage: 'CLOSED',      fromStages: ['APPROVED'] },
+  reverse:      { from: 'APPROVED', status: 'REVERSED', stage: 'CLOSED' },
+  refundPart:   { from: 'APPROVED', status: 'APPROVED' },
+  refundRest:   { from: 'APPROVED', status: 'REFUNDED', stage: 'CLOSED' },
 } as const satisfies Record<string, Transition>;
 
 export type Move = keyof typeof TRANSITIONS;

@@ -1,16 +1,16 @@
 import { randomInt } from 'node:crypto';
 import type { LedgerClock } from '../ledger/clock';
-import { readOrders } from '../ledger/payment-reads';
+import { findOrBar, readOrderNumbers } from '../ledger/order-numbers';
 import type { Session } from '../ledger/pool';
 import type { Access, Caller } from '../merchants/access';
-import type { KnownTerminal } from '../merchants/directory';
 import { parse, parseTransactionNo } from '../model/fields';
 import type { Payment } from '../model/payment';
 import { Refusal, tryAgain } from '../model/refusal';
 import type { PollTally } from '../polling/poll-tally';
 import type { Funnel, OpenPayment } from './funnel';
+import { cancel, requestRefund } from './giving-back';
 import { qrPayload } from './qr';
-import { newPayment } from './requests';
+import { cancellation, newPayment, newRefund } from './requests';
 
 /** A second try follows a clash of random numbers, or an order number that lapsed just then. */
 const CREATE_ATTEMPTS = 3;
@@ -45,39 +45,63 @@ export class PaymentService {
       const created = await this.funnel.create({ ...order, transactionNo, ttlSeconds });
       if (created) return answer(created, false);
 
-      const [held] = await readOrders(this.session, [order]);
-      if (!held?.transactionNo) continue;
-      const original = await this.change(terminal, held.transactionNo, ({ row, payment }) => {
+      const [held] = await readOrderNumbers(this.session, [order]);
+      if (!held) continue;
+      if (!held.transactionNo) {
+        throw new Refusal('wrongState', 'orderNo was cancelled before it was created.');
+      }
+      const original = await this.change(posId, held.transactionNo, ({ row, payment }) => {
         if (payment.amount === order.amount && row.description === order.description) return;
-        throw new Refusal('reused', 'orderNo is in use with another amount or description.');
+        return new Refusal('reused', 'orderNo is in use with another amount or description.');
       });
-      return answer(original, true);
+      return answer(original.payment, true);
     }
     throw tryAgain();
   }
 
   /** FINAL: the POS has handed over the goods. */
   async confirm(caller: Caller, posId: string, transactionNo: unknown): Promise<Payment> {
-    const terminal = await this.access.admit(caller, posId, 'basic');
-    const payment = await this.change(terminal, parseTransactionNo(transactionNo), (open) =>
-      open.move('confirm'),
-    );
-    if (payment.status === 'APPROVED') return payment;
-    throw new Refusal('wrongState', `A ${payment.status} payment cannot be confirmed.`, payment);
+    await this.access.admit(caller, posId, 'basic');
+    const { payment } = await this.change(posId, transactionNo, async (open) => {
+      const { status } = open.payment;
+      if (status === 'APPROVED') return open.move('confirm');
+      return new Refusal('wrongState', `A ${status} payment cannot be confirmed.`, open.payment);
+    });
+    return payment;
   }
 
-  private async change(
-    { posId }: KnownTerminal,
-    transactionNo: string,
-    decide: (open: OpenPayment) => unknown,
-  ): Promise<Payment> {
-    const { payment } = await this.funnel.change(
-      transactionNo,
-      (row) => row.posId === posId,
-      decide,
-    );
-    if (payment.status !== 'PENDING') this.tally.add(transactionNo, 0, true);
-    return payment;
+  /** `target` has `transactionNo` or `orderNo`. */
+  async cancel(caller: Caller, posId: string, target: unknown): Promise<Payment> {
+    await this.access.admit(caller, posId, 'write');
+    const { transactionNo, orderNo } = parse(cancellation, target, 'A cancel');
+    const number = orderNo ? await findOrBar(this.session, { posId, orderNo }) : transactionNo;
+    if (!number) {
+      throw new Refusal(
+        'noPayment',
+        'There is no such order, and for an hour it cannot be created.',
+      );
+    }
+    return (await this.change(posId, number, cancel)).payment;
+  }
+
+  async refund(caller: Caller, posId: string, transactionNo: unknown, body: unknown) {
+    await this.access.admit(caller, posId, 'write');
+    const refund = parse(newRefund, body);
+    return (await this.change(posId, transactionNo, (open) => requestRefund(open, refund))).result;
+  }
+
+  private async change<T>(
+    posId: string,
+    number: unknown,
+    decide: (open: OpenPayment) => Promise<T | Refusal> | T | Refusal,
+  ): Promise<{ result: T; payment: Payment }> {
+    const transactionNo = parseTransactionNo(number);
+    const isOwn = (row: { posId: string }) => row.posId === posId;
+    const { result, payment } = await this.funnel.change(transactionNo, isOwn, decide);
+    const shown = result instanceof Refusal ? result.payment : payment;
+    if (shown && shown.status !== 'PENDING') this.tally.add(transactionNo, 0, true);
+    if (result instanceof Refusal) throw result;
+    return { result, payment };
   }
 }
 

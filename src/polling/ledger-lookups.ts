@@ -1,5 +1,6 @@
 import type { SnapshotCache } from '../cache/snapshot-cache';
-import { type OrderKey, readOrders, readPayments } from '../ledger/payment-reads';
+import { type OrderKey, readOrderNumbers } from '../ledger/order-numbers';
+import { readPayments } from '../ledger/payment-reads';
 import type { Session } from '../ledger/pool';
 import type { LedgerSnapshot, PaymentKey, Snapshot } from '../model/payment';
 import { noSuchPayment, tryAgain } from '../model/refusal';
@@ -77,7 +78,7 @@ export class LedgerLookups<T extends Lookup> {
 
   private async findOrders(lookups: OrderLookup[]): Promise<void> {
     const nameOf = ({ posId, orderNo }: OrderKey) => `${posId} ${orderNo}`;
-    const rows = await readOrders(this.session, lookups);
+    const rows = await readOrderNumbers(this.session, lookups);
     const numbers = new Map(rows.map((row) => [nameOf(row), row.transactionNo]));
     for (const lookup of lookups) {
       const transactionNo = numbers.get(nameOf(lookup));

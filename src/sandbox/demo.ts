@@ -2,7 +2,7 @@ import { addKey, insertEntry } from '../ledger/directory';
 import type { Session } from '../ledger/pool';
 import type { Directory } from '../merchants/directory';
 import { newKey } from '../merchants/keys';
-import type { Entries, Merchant, Terminal } from '../model/directory';
+import { type Entries, type Merchant, SANDBOX_CHANNELS, type Terminal } from '../model/directory';
 import type { SavedKeys } from './data-dir';
 
 export const DEMO_MERCHANT: Merchant = {
@@ -24,10 +24,12 @@ export const DEMO_TERMINAL: Terminal = {
   disabled: false,
 };
 
-/** Makes what is missing of the sandbox's channel, merchant and terminal; returns working keys. */
+/** Makes what is missing of the sandbox's channels, merchant and terminal; returns working keys. */
 export async function setUpDemo(session: Session, directory: Directory, saved: SavedKeys) {
-  const channel = { channelId: 'sandbox', name: 'Sandbox', notifyUrl: null, disabled: false };
-  await insertEntry(session, 'channels', channel, newKey('channels').stored);
+  for (const channelId of SANDBOX_CHANNELS) {
+    const channel = { channelId, name: channelId, notifyUrl: null, disabled: false };
+    await insertEntry(session, 'channels', channel, newKey('channels').stored);
+  }
 
   async function keyFor<Kind extends 'merchants' | 'terminals'>(
     kind: Kind,

@@ -4,6 +4,7 @@ import type { Operation } from '../frames/profile';
 import { Splitter } from '../frames/splitter';
 import { Peer } from '../merchants/access';
 import { Refusal } from '../model/refusal';
+import type { Presence } from '../polling/wait-service';
 import type { Log } from '../runtime/log';
 import type { Handler } from './operations';
 
@@ -33,6 +34,7 @@ export class Connection {
   private first: Slot | undefined;
   private last: Slot | undefined;
   private inFlight = 0;
+  private held = 0;
   private paused = false;
   private finishing = false;
 
@@ -82,30 +84,52 @@ export class Connection {
       const fields = { detail: 'length must be digits.', address: socket.remoteAddress };
       this.listener.log.warn('Closed a connection that sent a malformed frame', fields);
     }
-    if (this.finishing && this.inFlight === 0) {
+    if (this.finishing && this.inFlight + this.held === 0) {
       socket.end();
       setTimeout(() => socket.destroy(), LINGER_MS).unref();
     }
   }
 
   private accept(frame: string): void {
+    const { codec } = this.listener;
+    if (frame === '') {
+      const slot = this.reserve();
+      return queueMicrotask(() => this.fill(slot, '0'.repeat(codec.profile.lengthDigits)));
+    }
+    const request = codec.decodeRequest(frame);
+    const result = this.dispatch(request);
+    if (request.message?.operation !== 'wait') return this.replyWith(result, request);
+
+    // A wait takes its place in the order only when it is over, so it holds up no later reply.
+    this.held += 1;
+    const release = () => {
+      this.held -= 1;
+      this.replyWith(result, request);
+    };
+    result.then(release, release);
+  }
+
+  private reserve(): Slot {
     const slot: Slot = { reply: undefined, next: undefined };
     if (this.last) this.last.next = slot;
     else this.first = slot;
     this.last = slot;
     this.inFlight += 1;
+    return slot;
+  }
 
-    const { codec } = this.listener;
-    if (frame === '') {
-      const keepAlive = '0'.repeat(codec.profile.lengthDigits);
-      return queueMicrotask(() => this.fill(slot, keepAlive));
-    }
-    const request = codec.decodeRequest(frame);
-    this.dispatch(request).then(
+  private replyWith(result: Promise<object>, request: Request): void {
+    const slot = this.reserve();
+    result.then(
       (values) => this.answer(slot, request, values as Values),
       (error) => this.refuse(slot, request, error),
     );
   }
+
+  private readonly presence = (): Presence => {
+    if (!this.socket.writable) return 'gone';
+    return this.finishing ? 'perhaps' : 'here';
+  };
 
   private dispatch({ message, values, problem }: Request): Promise<object> {
     if (!message || problem) return Promise.reject(new Refusal('malformed', problem ?? ''));
@@ -114,8 +138,8 @@ export class Connection {
     const posId = values.posId as string;
     const earlier = changing.size > 0 ? changing.get(posId) : undefined;
     const result = earlier
-      ? earlier.then(() => handler.run(peer, posId, values))
-      : handler.run(peer, posId, values);
+      ? earlier.then(() => handler.run(peer, posId, values, this.presence))
+      : handler.run(peer, posId, values, this.presence);
 
     if (handler.changes) {
       const forget = () => changing.get(posId) === settled && changing.delete(posId);

@@ -2,16 +2,22 @@ import type { Values } from '../frames/codec';
 import type { Operation } from '../frames/profile';
 import type { Peer } from '../merchants/access';
 import { paymentOf } from '../model/payment';
+import type { Presence } from '../polling/wait-service';
 import type { Services } from '../services';
 
 export interface Handler {
   /** The terminal's later requests wait for this one, as they may depend on it. */
   changes: boolean;
   /** Resolves to the reply's values. Without a `responseCode` among them, it is 0000. */
-  run(peer: Peer, posId: string, request: Values): Promise<object>;
+  run(peer: Peer, posId: string, request: Values, presence: () => Presence): Promise<object>;
 }
 
-export function handlersFor({ access, polling, payments }: Services): Record<Operation, Handler> {
+export function handlersFor({
+  access,
+  polling,
+  waits,
+  payments,
+}: Services): Record<Operation, Handler> {
   return {
     echo: { changes: false, run: () => Promise.resolve({}) },
     signOn: {
@@ -38,6 +44,26 @@ export function handlersFor({ access, polling, payments }: Services): Record<Ope
       changes: false,
       run: (peer, posId, request) =>
         polling.pollOrder(peer, posId, request.orderNo).then(paymentOf),
+    },
+    wait: {
+      changes: false,
+      run: (peer, posId, request, presence) =>
+        waits.wait(peer, posId, request, presence).then(paymentOf),
+    },
+    cancel: {
+      changes: true,
+      // A blank field is an absent one.
+      run: (peer, posId, { transactionNo, orderNo }) =>
+        payments.cancel(peer, posId, {
+          transactionNo: transactionNo || undefined,
+          orderNo: orderNo || undefined,
+        }),
+    },
+    refund: {
+      changes: true,
+      async run(peer, posId, { transactionNo, refundNo, amount }) {
+        return (await payments.refund(peer, posId, transactionNo, { refundNo, amount })).refund;
+      },
     },
     confirm: {
       changes: true,
