@@ -83,3 +83,8 @@ BEGIN
       entry.column1, entry.column2);
   END LOOP;
 END $$;
+
+-- A terminal's new merchant would see the payments of its old one.
+CREATE TRIGGER keep_merchant BEFORE UPDATE ON terminals
+  FOR EACH ROW WHEN (OLD.merchant_id <> NEW.merchant_id)
+  EXECUTE FUNCTION refuse('a terminal cannot move to another merchant');

@@ -67,6 +67,18 @@ BEGIN
     RAISE EXCEPTION 'a payment''s transaction_no, pos_id, merchant_id and expires_at cannot change';
   END IF;
 
+  -- An operator who sets only the status gets the stage and the time that go with it.
+  NEW.stage := CASE
+    WHEN NEW.status = 'PENDING' AND NEW.stage IN ('SCANNED', 'AUTHORIZING') THEN NEW.stage
+    WHEN NEW.status = 'PENDING' THEN 'ISSUED'
+    WHEN NEW.status = 'APPROVED' AND NEW.stage = 'CONFIRMED' THEN NEW.stage
+    WHEN NEW.status = 'APPROVED' THEN 'APPROVED'
+    ELSE 'CLOSED'
+  END;
+  IF NEW.status = 'APPROVED' THEN
+    NEW.approved_at := coalesce(NEW.approved_at, clock_timestamp());
+  END IF;
+
   NEW.status_version := OLD.status_version;
   IF (NEW.order_no, NEW.status, NEW.stage, NEW.amount, NEW.refunded_amount, NEW.currency,
       NEW.channel, NEW.approval_no, NEW.created_at, NEW.approved_at)

@@ -16,12 +16,17 @@ export type RedisConfig = { username?: string; password?: string } & (
 
 const port = (byDefault: number) => digits(0, 65535).default(byDefault);
 
+function isUrl(value: string): boolean {
+  // PostgreSQL's URLs may leave the host out, and name a socket in the query.
+  const complete = value.replace(/^(postgres.*)@\//, '$1@socket/');
+  return URL.canParse(complete) && !/%(?![\da-f]{2})/i.test(value);
+}
+
 const urlOf = (protocol: RegExp, example: string) =>
   z
     .string()
-    // PostgreSQL's URLs may leave the host out, and name a socket in the query.
-    .refine((value) => protocol.test(value) && URL.canParse(value.replace('@/', '@socket/')), {
-      error: `must be a URL such as ${example}`,
+    .refine((value) => protocol.test(value) && isUrl(value), {
+      error: `must be a URL such as ${example}, with special characters %-escaped`,
     })
     .optional();
 

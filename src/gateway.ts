@@ -58,7 +58,7 @@ export async function createGateway(config: Config, database: Database, log: Log
     metrics,
   });
   const waits = new WaitService(access, polling, tally, metrics);
-  const channels = new ChannelService(directory, funnel, clock);
+  const channels = new ChannelService(directory, funnel, clock, log);
   const sandbox =
     config.mode === 'sandbox' ? new SandboxService(ledger.background, access, channels) : undefined;
   const deliver: Deliver = (order, signal) => (sandbox ?? channels).send(order, signal);

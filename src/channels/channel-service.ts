@@ -3,9 +3,10 @@ import type { Order } from '../ledger/channel-orders';
 import type { LedgerClock } from '../ledger/clock';
 import type { LockedRow } from '../ledger/payment-reads';
 import type { Directory } from '../merchants/directory';
-import { parse } from '../model/fields';
+import { parse, parseJson } from '../model/fields';
 import { Refusal } from '../model/refusal';
 import type { Funnel, OpenPayment } from '../payments/funnel';
+import type { Log } from '../runtime/log';
 import { applyEvent } from './events';
 import { type ChannelEvent, channelEvent } from './requests';
 import { isSignedBy, type SignedMessage, TOLERANCE_SECONDS } from './signature';
@@ -17,11 +18,20 @@ export class ChannelService {
     private readonly directory: Directory,
     private readonly funnel: Funnel,
     private readonly clock: LedgerClock,
+    private readonly log: Log,
   ) {}
 
   async receive(channelId: string, message: SignedMessage, signatures: string) {
-    await this.authenticate(channelId, message, signatures);
-    return this.report(channelId, parse(channelEvent, parseJson(message.body)));
+    try {
+      await this.authenticate(channelId, message, signatures);
+      return await this.report(channelId, parse(channelEvent, parseJson(message.body)));
+    } catch (error) {
+      // It may have been an approval, for which a customer has paid.
+      if (error instanceof Refusal && this.directory.channels.has(channelId)) {
+        this.log.warn("Refused a channel's event", { channelId, detail: error.message });
+      }
+      throw error;
+    }
   }
 
   /** For an event whose sender is known. */
@@ -85,11 +95,3 @@ export class ChannelService {
 }
 
 const unauthenticated = (detail: string) => new Refusal('unauthenticated', detail);
-
-function parseJson(body: Buffer): unknown {
-  try {
-    return JSON.parse(body.toString());
-  } catch {
-    throw new Refusal('malformed', 'body is not valid JSON.');
-  }
-}

@@ -1,6 +1,6 @@
 import { type Express, Router } from 'express';
 import type { Services } from '../services';
-import { bearerKey, jsonBody, sendJson } from './messages';
+import { bearerKey, jsonOf, rawBody, sendJson } from './messages';
 
 export function adminRoutes(app: Express, { admin, support, metrics }: Services): void {
   app.get('/metrics', async (_request, response) => {
@@ -13,18 +13,18 @@ export function adminRoutes(app: Express, { admin, support, metrics }: Services)
     admin.authenticate(bearerKey(request));
     next();
   });
-  api.use(jsonBody);
+  api.use(rawBody);
 
   api.get('/status', (_request, response) => sendJson(response, 200, { mode: admin.mode }));
 
   api.post('/channels', async (request, response) => {
-    sendJson(response, 201, await admin.createChannel(request.body));
+    sendJson(response, 201, await admin.createChannel(jsonOf(request)));
   });
   api.post('/merchants', async (request, response) => {
-    sendJson(response, 201, await admin.createMerchant(request.body));
+    sendJson(response, 201, await admin.createMerchant(jsonOf(request)));
   });
   api.post('/merchants/:merchantId/terminals', async (request, response) => {
-    sendJson(response, 201, await admin.createTerminal(request.params.merchantId, request.body));
+    sendJson(response, 201, await admin.createTerminal(request.params.merchantId, jsonOf(request)));
   });
 
   api.get('/payments/:transactionNo', async (request, response) => {
@@ -35,7 +35,7 @@ export function adminRoutes(app: Express, { admin, support, metrics }: Services)
     sendJson(response, 200, await support.attention(request.query));
   });
   api.post('/attention/:id/resolve', async (request, response) => {
-    sendJson(response, 200, await support.resolve(request.params.id, request.body));
+    sendJson(response, 200, await support.resolve(request.params.id, jsonOf(request)));
   });
 
   for (const kind of ['channels', 'merchants', 'terminals'] as const) {
@@ -43,10 +43,10 @@ export function adminRoutes(app: Express, { admin, support, metrics }: Services)
       sendJson(response, 200, await admin.get(kind, request.params.id));
     });
     api.patch(`/${kind}/:id`, async (request, response) => {
-      sendJson(response, 200, await admin.edit(kind, request.params.id, request.body));
+      sendJson(response, 200, await admin.edit(kind, request.params.id, jsonOf(request)));
     });
     api.post(`/${kind}/:id/rotate`, async (request, response) => {
-      sendJson(response, 200, await admin.rotate(kind, request.params.id, request.body));
+      sendJson(response, 200, await admin.rotate(kind, request.params.id, jsonOf(request)));
     });
   }
 }

@@ -1,12 +1,14 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import express from 'express';
+import { parseJson } from '../model/fields';
 
 export const MAX_BODY_BYTES = 64 * 1024;
 
 // Whatever the Content-Type: curl and many tills leave it out or get it wrong.
-const bodyOptions = { type: () => true, limit: MAX_BODY_BYTES, inflate: false };
-export const jsonBody = express.json({ ...bodyOptions, strict: false });
-export const rawBody = express.raw(bodyOptions);
+export const rawBody = express.raw({ type: () => true, limit: MAX_BODY_BYTES, inflate: false });
+
+/** For a route that has `rawBody`. */
+export const jsonOf = (request: { body: unknown }) => parseJson(request.body as Buffer | undefined);
 
 /** '' if there is none. */
 export function bearerKey(request: IncomingMessage): string {

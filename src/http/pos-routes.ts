@@ -1,6 +1,6 @@
 import type { Express, Request } from 'express';
 import type { Services } from '../services';
-import { bearerKey, jsonBody, sendJson, sendJsonText } from './messages';
+import { bearerKey, jsonOf, rawBody, sendJson, sendJsonText } from './messages';
 
 const NO_QUERY: Request['query'] = {};
 
@@ -29,12 +29,12 @@ export function posRoutes(app: Express, { polling, waits, payments }: Services):
     sendJsonText(response, 200, snapshot.json);
   });
 
-  app.post('/v1/pos/:posId/payments', jsonBody, async (request, response) => {
+  app.post('/v1/pos/:posId/payments', rawBody, async (request, response) => {
     const { posId } = request.params;
     const { repeated, payment, qr } = await payments.create(
       bearerKey(request),
       posId,
-      request.body,
+      jsonOf(request),
     );
     sendJson(response, repeated ? 200 : 201, { ...payment, qr });
   });
@@ -52,14 +52,10 @@ export function posRoutes(app: Express, { polling, waits, payments }: Services):
     },
   );
 
-  app.post(
-    '/v1/pos/:posId/payments/:transactionNo/refunds',
-    jsonBody,
-    async (request, response) => {
-      const { posId, transactionNo } = request.params;
-      const key = bearerKey(request);
-      const { repeated, refund } = await payments.refund(key, posId, transactionNo, request.body);
-      sendJson(response, repeated ? 200 : 202, refund);
-    },
-  );
+  app.post('/v1/pos/:posId/payments/:transactionNo/refunds', rawBody, async (request, response) => {
+    const { posId, transactionNo } = request.params;
+    const key = bearerKey(request);
+    const { repeated, refund } = await payments.refund(key, posId, transactionNo, jsonOf(request));
+    sendJson(response, repeated ? 200 : 202, refund);
+  });
 }

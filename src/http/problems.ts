@@ -18,12 +18,11 @@ export function problemHandler(log: Log): ErrorRequestHandler {
   };
 }
 
-/** Our own words, since those of the body parser quote the body. */
+/** Express's own complaints, in our words. */
 function fromExpress(error: unknown): Refusal | undefined {
   if (error instanceof URIError) return new Refusal('malformed', 'path has a bad % escape.');
-  const { status, type } = error as { status?: number; type?: string };
+  const { status } = error as { status?: number };
   if (status === 413) return new Refusal('tooLarge', `body is over ${MAX_BODY_BYTES} bytes.`);
-  if (status === 415) return new Refusal('malformed', 'body must be uncompressed UTF-8.');
-  if (type === 'entity.parse.failed') return new Refusal('malformed', 'body is not valid JSON.');
+  if (status === 415) return new Refusal('malformed', 'body must not be compressed.');
   return status === 400 ? new Refusal('malformed', 'body did not arrive whole.') : undefined;
 }

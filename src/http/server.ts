@@ -1,4 +1,5 @@
 import { createServer, IncomingMessage, ServerResponse } from 'node:http';
+import type { Socket } from 'node:net';
 import type { Express } from 'express';
 
 /** Longer than a load balancer's usual 60 s, or it would reuse a socket just as we close it. */
@@ -24,10 +25,21 @@ export function createHttpServer(app: Express) {
     app,
   );
 
+  const sockets = new Set<Socket>();
+  server.on('connection', (socket) => {
+    sockets.add(socket.once('close', () => sockets.delete(socket)));
+  });
+
+  function closeIdle(): void {
+    server.closeIdleConnections();
+    // Node does not count a connection as idle before its first request.
+    for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy();
+  }
+
   /** Resolves when every request that had arrived is answered. */
   async function close(): Promise<void> {
     server.prependListener('request', (_request, response) => (response.shouldKeepAlive = false));
-    const closingIdle = setInterval(() => server.closeIdleConnections(), 50);
+    const closingIdle = setInterval(closeIdle, 50);
     await new Promise((resolve) => server.close(resolve));
     clearInterval(closingIdle);
   }

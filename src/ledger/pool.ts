@@ -53,6 +53,12 @@ export function connect(url: string, size: number, settings: ClientConfig, waitM
   });
 }
 
+/** Without the statement, which Knex puts before the reason, or its advice to programmers. */
+export function causeOf(error: unknown): string {
+  if (error instanceof Error && error.name === 'KnexTimeoutError') return 'no connection in time';
+  return reasonOf(error).replace(/^.*? - /s, '');
+}
+
 /** The ledger could not be reached in time. The outcome of a write is then unknown. */
 export class LedgerUnavailable extends Refusal {
   constructor(readonly reason: string) {
@@ -78,6 +84,8 @@ export class Pool implements Session {
     const settings: ClientConfig = {
       application_name: `tillgate-${name}`,
       statement_timeout: limits.statementTimeoutMs,
+      // Shorter, so that waits for locked rows free their connections before others give up.
+      lock_timeout: limits.statementTimeoutMs / 2,
       idle_in_transaction_session_timeout: IDLE_TRANSACTION_TIMEOUT_MS,
     };
     this.knex = connect(url, limits.size, settings, limits.acquireTimeoutMs);
@@ -129,8 +137,7 @@ export class Pool implements Session {
     try {
       return (await (this.knex.client as Knex.Client).acquireConnection()) as Client;
     } catch (error) {
-      const timedOut = error instanceof Error && error.name === 'KnexTimeoutError';
-      throw this.unavailable(timedOut ? 'no connection in time' : reasonOf(error));
+      throw this.unavailable(causeOf(error));
     } finally {
       this.queued -= 1;
     }
@@ -150,8 +157,7 @@ export class Pool implements Session {
       if (fromServer && !PASSING_ERROR.test(code)) throw error;
       // After a failover, a connection to a server that is now read-only must not be kept.
       if (!fromServer || severity === 'FATAL' || code.startsWith('25')) discard(client);
-      // Knex puts the statement before the reason.
-      throw this.unavailable(reasonOf(error).split(' - ').at(-1) ?? '');
+      throw this.unavailable(causeOf(error));
     } finally {
       clearTimeout(watchdog);
     }

@@ -2,8 +2,8 @@ import { readdir, readFile } from 'node:fs/promises';
 import path from 'node:path';
 import type { Knex } from 'knex';
 import type { Mode } from '../model/directory';
-import { reasonOf, StartFailure } from '../runtime/failure';
-import { connect } from './pool';
+import { StartFailure } from '../runtime/failure';
+import { causeOf, connect } from './pool';
 
 const MIGRATIONS_DIR = path.join(__dirname, '..', '..', 'migrations');
 const CONNECT_TIMEOUT_MS = 5000;
@@ -80,10 +80,7 @@ async function withDatabase<T>(url: string, work: (knex: Knex) => Promise<T>): P
     return await work(knex);
   } catch (error) {
     if (error instanceof StartFailure) throw error;
-    const timedOut = error instanceof Error && error.name === 'KnexTimeoutError';
-    // Knex puts the statement, here a whole migration, before the reason.
-    const reason = timedOut ? 'no answer in time' : reasonOf(error).split(' - ').at(-1);
-    throw new StartFailure(`Cannot use the database that DATABASE_URL names: ${reason}`);
+    throw new StartFailure(`Cannot use the database that DATABASE_URL names: ${causeOf(error)}`);
   } finally {
     await knex.destroy();
   }

@@ -2,15 +2,20 @@ import type { LedgerClock } from '../ledger/clock';
 import { parse, shortId } from '../model/fields';
 import { Refusal, type RefusalKind, tryAgain } from '../model/refusal';
 import type { Credential, Directory, KnownTerminal } from './directory';
-import { type Address, isWithin, parseAddress } from './networks';
+import { type Address, isWithin } from './networks';
 
 /** What a TCP connection has proved: where it comes from, and the terminals that signed on. */
 export class Peer {
-  readonly signedOn = new Map<string, Credential>();
-  readonly address: Address | undefined;
+  constructor(
+    readonly address: Address | undefined,
+    readonly signedOn = new Map<string, Credential>(),
+    /** When the request arrived, if it has had to wait: it need see no newer keys than that. */
+    readonly askedAtMs?: number,
+  ) {}
 
-  constructor(remoteAddress: string | undefined) {
-    this.address = parseAddress(remoteAddress);
+  /** This peer, for a request that will be handled later. */
+  asOfNow(): Peer {
+    return new Peer(this.address, this.signedOn, performance.now());
   }
 }
 
@@ -47,7 +52,9 @@ export class Access {
     let verdict = this.judge(caller, posId, need);
     if (typeof verdict === 'string' && verdict !== 'tooMany' && caller !== '') {
       // The key or terminal may have been made on another node a moment ago.
-      await this.directory.catchUp();
+      const arrival =
+        caller instanceof Peer && verdict !== 'tryAgain' ? caller.askedAtMs : undefined;
+      await this.directory.catchUp(arrival);
       verdict = this.judge(caller, posId, need);
     }
     if (typeof verdict !== 'string') return verdict;
@@ -62,14 +69,14 @@ export class Access {
   }
 
   /** For requests that name no terminal: whose key this is. */
-  async identify(key: string): Promise<Credential> {
+  async identify(key: string, askedAtMs?: number): Promise<Credential> {
     const find = () => {
       const credential = this.directory.credentialOf(key);
       if (!credential || credential.untilMs <= this.clock.nowMs()) return undefined;
       return credential.merchant.disabled || credential.terminal?.disabled ? undefined : credential;
     };
     const isSettled = key === '' || (find() && this.directory.isFresh(performance.now()));
-    if (!isSettled) await this.directory.catchUp();
+    if (!isSettled) await this.directory.catchUp(askedAtMs);
     const credential = find();
     if (!credential) throw new Refusal('unauthenticated', DETAILS.unauthenticated);
     return credential;
@@ -78,7 +85,7 @@ export class Access {
   /** Only a terminal's own key signs it on, and a failure does not say what was wrong. */
   async signOn(peer: Peer, posId: string, key: string): Promise<void> {
     parse(shortId, posId, 'posId');
-    const credential = await this.identify(key);
+    const credential = await this.identify(key, peer.askedAtMs);
     const { terminal } = credential;
     if (terminal?.posId !== posId) throw new Refusal('unauthenticated', DETAILS.unauthenticated);
     await this.admit(key, posId, 'basic');

@@ -64,8 +64,9 @@ export class Directory {
     return credential;
   }
 
-  /** Resolves once the copy has all that was committed before the call. Callers share one read. */
-  catchUp(): Promise<void> {
+  /** Resolves once the copy has all that was committed by then. Callers share one read. */
+  catchUp(monotonicMs = performance.now()): Promise<void> {
+    if (this.askedAtMs > monotonicMs) return Promise.resolve();
     this.next ??= this.readAfter(this.latest);
     this.latest = this.next.catch(() => {});
     return this.next;

@@ -5,6 +5,8 @@ const ID = /^[A-Za-z0-9][A-Za-z0-9._-]*$/;
 const TRANSACTION_NO = /^\d{20}$/;
 const MAX_AMOUNT = 999_999_999_999;
 
+const utf8 = new TextDecoder();
+
 const idOf = (maxLength: number) => {
   const error =
     `must be 1 to ${maxLength} letters, digits, ".", "_" or "-", ` +
@@ -38,6 +40,15 @@ export const amount = wholeNumber(1, MAX_AMOUNT);
 export const transactionNo = z
   .string('must be a string of 20 digits')
   .regex(TRANSACTION_NO, 'must be 20 digits');
+
+/** UTF-8, with or without a byte-order mark. An empty body is an absent one. */
+export function parseJson(body: Uint8Array | undefined): unknown {
+  try {
+    return body?.length ? JSON.parse(utf8.decode(body)) : undefined;
+  } catch {
+    throw new Refusal('malformed', 'body is not valid JSON.');
+  }
+}
 
 /** Checks a request body, or the one field that `name` names, and refuses with what is wrong. */
 export function parse<T>(schema: z.ZodType<T>, input: unknown, name?: string): T {

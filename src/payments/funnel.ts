@@ -12,8 +12,10 @@ import type { Session } from '../ledger/pool';
 import { type LedgerSnapshot, type Payment, paymentOf } from '../model/payment';
 import { noSuchPayment } from '../model/refusal';
 import { type Move, TRANSITIONS } from '../model/states';
+import { Turns } from '../runtime/turns';
 
 const SWEEP_SIZE = 500;
+const MAX_TURN_WAIT_MS = 2000;
 
 /** A payment inside its transaction, locked, and already expired if it was overdue. */
 export interface OpenPayment {
@@ -27,6 +29,9 @@ export interface OpenPayment {
 
 /** The only way in which a payment changes: in the ledger first, and after the commit in the cache. */
 export class Funnel {
+  /** However many requests wait for one locked payment, they hold one connection between them. */
+  private readonly turns = new Turns(MAX_TURN_WAIT_MS);
+
   constructor(
     private readonly ledger: Ledger,
     private readonly cache: SnapshotCache,
@@ -73,7 +78,9 @@ export class Funnel {
       result = await decide(open);
       return [latest];
     };
-    const [committed] = await this.commit(() => this.ledger.payments.transaction(work));
+    const [committed] = await this.turns.take(transactionNo, () =>
+      this.commit(() => this.ledger.payments.transaction(work)),
+    );
     return { result, payment: paymentOf(committed!) };
   }
 

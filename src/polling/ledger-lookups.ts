@@ -7,7 +7,7 @@ import { noSuchPayment, tryAgain } from '../model/refusal';
 import type { Funnel } from '../payments/funnel';
 import { Batcher } from '../runtime/batcher';
 
-const LIMITS = { maxSize: 500, maxInFlight: 2, maxQueued: 50_000 };
+const LIMITS = { maxSize: 500, maxInFlight: 2, maxQueuedBatches: 100, maxWaitMs: 1000 };
 /** How long a poll keeps trying while someone else has its overdue payment locked. */
 const LOCKED_RETRY_MS = 25;
 const LOCKED_RETRIES = 40;

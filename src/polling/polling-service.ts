@@ -11,13 +11,13 @@ import { LedgerLookups, type Lookup } from './ledger-lookups';
 import type { PollTally } from './poll-tally';
 
 /** A full batch leaves before its turn ends, so that Redis works while the node reads on. */
-const CACHE_LIMITS = { maxSize: 128, maxInFlight: 1000, maxQueued: 50_000 };
+const CACHE_LIMITS = { maxSize: 128, maxInFlight: 1000, maxQueuedBatches: 100, maxWaitMs: 1000 };
 
 type Source = 'cache' | 'ledger';
 
 interface Poll extends Lookup {
-  /** Its protocol's counters. Absent for a look-up that the gateway makes by itself. */
-  answered: Record<Source, number> | undefined;
+  /** Absent for a look-up that is not counted as a poll. */
+  caller: Caller | undefined;
   resolve(snapshot: Snapshot): void;
 }
 
@@ -62,16 +62,18 @@ export class PollingService {
   async pollOrder(caller: Caller, posId: string, orderNo: unknown): Promise<Snapshot> {
     await this.parts.access.admit(caller, posId, 'basic');
     const order = { posId, orderNo: parse(longId, orderNo, 'orderNo') };
-    return this.lookUp(posId, await this.fromLedger.transactionNoOf(order), caller);
+    const transactionNo = await this.fromLedger.transactionNoOf(order);
+    const snapshot = await this.lookUp(posId, transactionNo);
+    // Finding the number took a ledger read, wherever the snapshot came from.
+    this.count(caller, transactionNo, snapshot, 'ledger');
+    return snapshot;
   }
 
   /** For a terminal that has been admitted. It counts as a poll only with a `caller`. */
   lookUp(posId: string, number: unknown, caller?: Caller): Promise<Snapshot> {
     return new Promise((resolve, reject) => {
       const transactionNo = parseTransactionNo(number);
-      const { http, tcp } = this.answered;
-      const answered = typeof caller === 'string' ? http : caller && tcp;
-      const poll = { posId, transactionNo, retries: 0, answered, resolve, reject };
+      const poll = { posId, transactionNo, retries: 0, caller, resolve, reject };
       if (this.parts.cache.inUse) this.fromCache.add(poll);
       else this.fromLedger.add(poll);
     });
@@ -89,10 +91,13 @@ export class PollingService {
   }
 
   private answer(poll: Poll, snapshot: Snapshot, source: Source): void {
-    if (poll.answered) {
-      poll.answered[source] += 1;
-      this.parts.tally.add(poll.transactionNo, 1, !snapshot.pending);
-    }
+    if (poll.caller) this.count(poll.caller, poll.transactionNo, snapshot, source);
     poll.resolve(snapshot);
+  }
+
+  private count(caller: Caller, transactionNo: string, snapshot: Snapshot, source: Source): void {
+    const answered = typeof caller === 'string' ? this.answered.http : this.answered.tcp;
+    answered[source] += 1;
+    this.parts.tally.add(transactionNo, 1, !snapshot.pending);
   }
 }

@@ -7,7 +7,8 @@ interface Job {
 export interface BatchLimits {
   maxSize: number;
   maxInFlight: number;
-  maxQueued: number;
+  maxQueuedBatches: number;
+  maxWaitMs: number;
 }
 
 /**
@@ -15,7 +16,7 @@ export interface BatchLimits {
  * call. A job joins only a batch that has not been sent, so its answer is newer than its question.
  */
 export class Batcher<T extends Job> {
-  private queue: T[] = [];
+  private readonly queue: { jobs: T[]; openedAtMs: number }[] = [];
   private inFlight = 0;
   private scheduled = false;
 
@@ -25,10 +26,16 @@ export class Batcher<T extends Job> {
   ) {}
 
   add(job: T): void {
-    if (this.queue.length >= this.limits.maxQueued) return job.reject(tryAgain());
-    this.queue.push(job);
-    if (this.queue.length >= this.limits.maxSize) this.send();
-    else this.schedule();
+    const { queue, limits } = this;
+    const open = queue.at(-1);
+    if (open && open.jobs.length < limits.maxSize) {
+      if (open.jobs.push(job) === limits.maxSize) this.send();
+    } else if (queue.length < limits.maxQueuedBatches) {
+      queue.push({ jobs: [job], openedAtMs: performance.now() });
+      this.schedule();
+    } else {
+      job.reject(tryAgain());
+    }
   }
 
   private schedule(): void {
@@ -42,19 +49,26 @@ export class Batcher<T extends Job> {
 
   private send(): void {
     while (this.queue.length > 0 && this.inFlight < this.limits.maxInFlight) {
-      void this.runBatch(this.queue.splice(0, this.limits.maxSize));
+      void this.runBatch(this.queue.shift()!.jobs);
     }
   }
 
   private async runBatch(jobs: T[]): Promise<void> {
+    const { queue } = this;
     this.inFlight += 1;
     try {
       await this.run(jobs);
     } catch (error) {
-      // Jobs that waited for a slot behind a failure would only wait for the same time-out again.
-      for (const job of [...jobs, ...this.queue.splice(0)]) job.reject(error);
+      rejectAll(jobs, error);
     }
     this.inFlight -= 1;
-    if (this.queue.length > 0) this.schedule();
+    const oldestAllowedMs = performance.now() - this.limits.maxWaitMs;
+    while (queue[0] && queue[0].openedAtMs < oldestAllowedMs)
+      rejectAll(queue.shift()!.jobs, tryAgain());
+    if (queue.length > 0) this.schedule();
   }
+}
+
+function rejectAll(jobs: Job[], error: unknown): void {
+  for (const job of jobs) job.reject(error);
 }

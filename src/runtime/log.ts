@@ -21,6 +21,8 @@ export class Log {
   private readonly budgets = new Map<string, { bucket: TokenBucket; dropped: number }>();
 
   constructor(level: LogLevel) {
+    // Payments go on if whatever reads the log goes away.
+    process.stdout.on('error', () => {});
     this.winston = winston.createLogger({
       level,
       format: process.stdout.isTTY

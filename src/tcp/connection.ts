@@ -3,6 +3,7 @@ import type { Codec, Request, Values } from '../frames/codec';
 import type { Operation } from '../frames/profile';
 import { Splitter } from '../frames/splitter';
 import { Peer } from '../merchants/access';
+import { parseAddress } from '../merchants/networks';
 import { Refusal } from '../model/refusal';
 import type { Presence } from '../polling/wait-service';
 import type { Log } from '../runtime/log';
@@ -42,7 +43,7 @@ export class Connection {
     private readonly socket: Socket,
     private readonly listener: Listener,
   ) {
-    this.peer = new Peer(socket.remoteAddress);
+    this.peer = new Peer(parseAddress(socket.remoteAddress));
     this.splitter = new Splitter(listener.codec.profile);
     socket.on('data', (bytes: Buffer) => {
       if (this.finishing) return;
@@ -137,9 +138,9 @@ export class Connection {
     const handler = this.listener.handlers[message.operation];
     const posId = values.posId as string;
     const earlier = changing.size > 0 ? changing.get(posId) : undefined;
-    const result = earlier
-      ? earlier.then(() => handler.run(peer, posId, values, this.presence))
-      : handler.run(peer, posId, values, this.presence);
+    const asker = earlier ? peer.asOfNow() : peer;
+    const run = () => handler.run(asker, posId, values, this.presence);
+    const result = earlier ? earlier.then(run) : run();
 
     if (handler.changes) {
       const forget = () => changing.get(posId) === settled && changing.delete(posId);

@@ -34,6 +34,7 @@ class Cluster {
       REDIS_URL: this.redisServer?.url,
       TILLGATE_ADMIN_KEY: this.adminKey,
       TILLGATE_RATE_LIMIT: '100000',
+      TILLGATE_DRAIN_SECONDS: '0',
       ...this.env,
       ...env,
     });

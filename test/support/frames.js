@@ -17,9 +17,20 @@ const REQUESTS = {
   PC: { orderNo: 'A32', amount: 'N12', description: 'A40' },
   PL: { transactionNo: 'A20' },
   PO: { orderNo: 'A32' },
+  PW: { transactionNo: 'A20', after: 'N4', wait: 'N2' },
   OK: { transactionNo: 'A20' },
+  PX: { transactionNo: 'A20', orderNo: 'A32' },
+  RF: { transactionNo: 'A20', refundNo: 'A32', amount: 'N12' },
 };
-const REPLIES = { PC: { ...PAYMENT, qr: 'A512' }, PL: PAYMENT, PO: PAYMENT, OK: PAYMENT };
+const REPLIES = {
+  PC: { ...PAYMENT, qr: 'A512' },
+  PL: PAYMENT,
+  PO: PAYMENT,
+  PW: PAYMENT,
+  OK: PAYMENT,
+  PX: PAYMENT,
+  RF: { refundNo: 'A32', state: 'A10' },
+};
 
 const widthOf = (format) => Number(format.slice(1));
 
