@@ -10,6 +10,7 @@ const { promisify } = require('node:util');
 const { locate, unprivilegedUser } = require('./programs');
 
 const START_TIMEOUT_MS = 60_000;
+const REDIS_DEFAULTS = ['--save', '', '--repl-diskless-sync-delay', 0];
 
 const running = new Set();
 process.on('exit', () => running.forEach((server) => server.abandon()));
@@ -20,6 +21,25 @@ async function freePort() {
   const { port } = listener.address();
   await once(listener.close(), 'close');
   return port;
+}
+
+/**
+ * A temporary folder, and a function that deletes it. Should this process end first, as on Ctrl-C,
+ * a small shell outside its process group sees the pipe close and deletes it instead.
+ */
+function makeFolder(name) {
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), `tillgate-${name}-`));
+  const janitor = spawn('sh', ['-c', 'read _; sleep 1; rm -rf "$0"', folder], {
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  janitor.unref();
+  janitor.stdin.unref();
+  function deleteFolder() {
+    fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+    janitor.kill();
+  }
+  return { folder, deleteFolder };
 }
 
 /** A server that can be killed, frozen and started again on the same port and data. */
@@ -100,7 +120,7 @@ class Server {
   abandon() {
     this.resume();
     if (this.#alive) this.#child.kill(this.#launch.killSignal);
-    fs.rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
+    this.#launch.deleteFolder();
     running.delete(this);
   }
 
@@ -123,7 +143,7 @@ class Server {
 async function startPostgres({ cpus, settings = {} } = {}) {
   const initdb = locate('initdb');
   const user = unprivilegedUser();
-  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'tillgate-postgres-'));
+  const { folder, deleteFolder } = makeFolder('postgres');
   if (user.uid) fs.chownSync(folder, user.uid, user.gid);
   const data = path.join(folder, 'data');
   await promisify(execFile)(
@@ -144,6 +164,7 @@ async function startPostgres({ cpus, settings = {} } = {}) {
     url: `postgres://postgres@127.0.0.1:${port}/postgres`,
     port,
     folder,
+    deleteFolder,
     cpus,
     user,
     command: [locate('postgres'), '-D', data, ...flags],
@@ -156,17 +177,54 @@ async function startPostgres({ cpus, settings = {} } = {}) {
 /** `args` are redis-server's own, such as `['--maxmemory', '2mb']`. */
 async function startRedis({ cpus, args = [], port } = {}) {
   const program = locate('redis-server');
-  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'tillgate-redis-'));
+  const { folder, deleteFolder } = makeFolder('redis');
   port ??= await freePort();
   return new Server({
     url: `redis://127.0.0.1:${port}`,
     port,
     folder,
+    deleteFolder,
     cpus,
-    command: [program, '--port', port, '--bind', '127.0.0.1', '--save', '', ...args],
+    command: [program, '--port', port, '--bind', '127.0.0.1', ...REDIS_DEFAULTS, ...args],
     readyLine: /Ready to accept/,
     killSignal: 'SIGKILL',
   }).start();
 }
 
-module.exports = { freePort, startPostgres, startRedis };
+/** It may not have caught up with `master` yet. */
+function startReplica(master, { args = [], ...options } = {}) {
+  return startRedis({ ...options, args: ['--replicaof', '127.0.0.1', master.port, ...args] });
+}
+
+/**
+ * One Sentinel that fails `master` over by itself; `env` tells a node of it. It knows at once only
+ * the replicas that are already connected. `lines` are added to its configuration.
+ */
+async function startSentinel(master, { downAfterMs = 1000, lines = [], port } = {}) {
+  const program = locate('redis-server');
+  const { folder, deleteFolder } = makeFolder('sentinel');
+  port ??= await freePort();
+  const name = 'tillgate';
+  const configuration = [
+    `port ${port}`,
+    'bind 127.0.0.1',
+    `sentinel monitor ${name} 127.0.0.1 ${master.port} 1`,
+    `sentinel down-after-milliseconds ${name} ${downAfterMs}`,
+    `sentinel failover-timeout ${name} ${3 * downAfterMs}`,
+    ...lines,
+  ];
+  fs.writeFileSync(path.join(folder, 'sentinel.conf'), `${configuration.join('\n')}\n`);
+  const sentinel = new Server({
+    url: `redis://127.0.0.1:${port}`,
+    port,
+    folder,
+    deleteFolder,
+    command: [program, path.join(folder, 'sentinel.conf'), '--sentinel'],
+    readyLine: /\+monitor master/,
+    killSignal: 'SIGKILL',
+  });
+  sentinel.env = { REDIS_SENTINELS: `127.0.0.1:${port}`, REDIS_MASTER_NAME: name };
+  return sentinel.start();
+}
+
+module.exports = { freePort, startPostgres, startRedis, startReplica, startSentinel };
