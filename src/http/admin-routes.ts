@@ -39,6 +39,9 @@ export function adminRoutes(app: Express, { admin, support, metrics }: Services)
   });
 
   for (const kind of ['channels', 'merchants', 'terminals'] as const) {
+    api.get(`/${kind}`, async (request, response) => {
+      sendJson(response, 200, await admin.list(kind, request.query));
+    });
     api.get(`/${kind}/:id`, async (request, response) => {
       sendJson(response, 200, await admin.get(kind, request.params.id));
     });

@@ -40,6 +40,34 @@ export async function readEntry<Kind extends EntryKind>(session: Session, kind: 
   return entry;
 }
 
+export interface Listing {
+  /** Part of an id or a name, in any letter case. */
+  search?: string;
+  merchantId?: string;
+  /** The id that the previous page ended with. */
+  cursor?: string;
+  limit: number;
+}
+
+export function listEntries<Kind extends EntryKind>(
+  session: Session,
+  kind: Kind,
+  listing: Listing,
+) {
+  const id = idColumn(kind);
+  const holdsSearch = (column: string) => `strpos(lower(${column}), lower(:search)) > 0`;
+  const conditions = [
+    `${id} > :cursor`,
+    listing.merchantId && 'merchant_id = :merchantId',
+    listing.search && `(${holdsSearch(id)} OR ${holdsSearch('name')})`,
+  ];
+  return session.query<Entries[Kind]>(
+    `SELECT ${selectList(kind)} FROM ${kind} WHERE ${conditions.filter(Boolean).join(' AND ')}
+     ORDER BY ${id} LIMIT :limit`,
+    { ...listing, cursor: listing.cursor ?? '' },
+  );
+}
+
 /** Returns nothing if the id is taken. */
 export async function insertEntry<Kind extends EntryKind>(
   session: Session,

@@ -1,12 +1,20 @@
 import { timingSafeEqual } from 'node:crypto';
-import { addKey, insertEntry, readEntry, updateEntry } from '../ledger/directory';
+import {
+  addKey,
+  insertEntry,
+  listEntries,
+  type Listing,
+  readEntry,
+  updateEntry,
+} from '../ledger/directory';
 import type { Session } from '../ledger/pool';
 import { type Entries, type EntryKind, type Mode, SANDBOX_CHANNELS } from '../model/directory';
 import { parse, shortId } from '../model/fields';
+import { pageOf } from '../model/paging';
 import { Refusal } from '../model/refusal';
 import type { Directory } from './directory';
 import { hashKey, newKey } from './keys';
-import { edits, newChannel, newMerchant, newTerminal, rotation } from './requests';
+import { edits, listings, newChannel, newMerchant, newTerminal, rotation } from './requests';
 
 const NAMES = {
   channels: { noun: 'channel', id: 'channelId', key: 'secret', missing: 'notFound' },
@@ -57,6 +65,12 @@ export class AdminService {
 
   async get(kind: EntryKind, id: string) {
     return found(kind, await readEntry(this.office, kind, checked(kind, id)));
+  }
+
+  async list(kind: EntryKind, query: unknown) {
+    const { limit, ...filter } = parse<Listing>(listings[kind], query);
+    const rows = await listEntries(this.office, kind, { ...filter, limit: limit + 1 });
+    return pageOf(rows, limit, (row) => Reflect.get(row, NAMES[kind].id));
   }
 
   async edit(kind: EntryKind, id: string, body: unknown) {

@@ -1,6 +1,7 @@
 import { code as currencyByCode } from 'currency-codes';
 import { z } from 'zod';
 import { shortId, text, wholeNumber } from '../model/fields';
+import { pageCursor, pageLimit } from '../model/paging';
 import { parseNetwork } from './networks';
 
 const MAX_OVERLAP_SECONDS = 30 * 24 * 3600;
@@ -85,6 +86,18 @@ export const edits = {
   terminals: z
     .strictObject({ name: name.nullable(), networks, networkWrites: flag, disabled: flag })
     .partial(),
+};
+
+const listing = z.strictObject({
+  search: text(100).optional(),
+  limit: pageLimit,
+  cursor: pageCursor(shortId),
+});
+
+export const listings = {
+  channels: listing,
+  merchants: listing,
+  terminals: listing.extend({ merchantId: shortId.optional() }),
 };
 
 export const rotation = z.strictObject({ overlapSeconds: wholeNumber(0, MAX_OVERLAP_SECONDS) });
