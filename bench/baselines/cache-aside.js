@@ -3,7 +3,7 @@ const http = require('node:http');
 const express = require('express');
 const Redis = require('ioredis');
 const knex = require('knex');
-const { POLL_ROUTE, createFrameServer, headersFor, listen } = require('./serving');
+const { HTTP_OPTIONS, POLL_ROUTE, createFrameServer, listen, sendJson } = require('./serving');
 const { TABLE, answerKey } = require('./store');
 
 const POOL_SIZE = 32;
@@ -30,7 +30,7 @@ const app = express().disable('x-powered-by').disable('etag');
 app.get(POLL_ROUTE, async (request, response) => {
   const json = await poll('http', request.params.posId, request.params.transactionNo);
   if (json === null) response.sendStatus(404);
-  else response.writeHead(200, headersFor(json)).end(json);
+  else sendJson(response, json);
 });
 
 // As in the gateway, requests and responses are born with the prototypes that Express would
@@ -41,6 +41,6 @@ app.request = Object.setPrototypeOf(Request.prototype, app.request);
 app.response = Object.setPrototypeOf(Response.prototype, app.response);
 
 listen(
-  http.createServer({ IncomingMessage: Request, ServerResponse: Response }, app),
+  http.createServer({ ...HTTP_OPTIONS, IncomingMessage: Request, ServerResponse: Response }, app),
   createFrameServer((posId, transactionNo) => poll('tcp', posId, transactionNo)),
 );

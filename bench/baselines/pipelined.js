@@ -1,7 +1,7 @@
 // Redis GET and HINCRBY, auto-pipelined, with HTTP on Fastify.
 const fastify = require('fastify');
 const Redis = require('ioredis');
-const { POLL_ROUTE, createFrameServer, headersFor, listen } = require('./serving');
+const { HTTP_OPTIONS, POLL_ROUTE, createFrameServer, listen, sendJson } = require('./serving');
 const { answerKey } = require('./store');
 
 const redis = new Redis(process.env.REDIS_URL, { enableAutoPipelining: true });
@@ -16,13 +16,13 @@ const app = fastify({ logger: false });
 app.get(POLL_ROUTE, (request, reply) => {
   poll('http', request.params.posId, request.params.transactionNo).then((json) => {
     if (json === null) reply.code(404).send();
-    else reply.headers(headersFor(json)).send(json);
+    else sendJson(reply.hijack().raw, json);
   });
 });
 
 app.ready().then(() =>
   listen(
-    app.server,
+    Object.assign(app.server, HTTP_OPTIONS),
     createFrameServer((posId, transactionNo) => poll('tcp', posId, transactionNo)),
   ),
 );

@@ -13,6 +13,18 @@ const headersFor = (json) => ({
   'Cache-Control': 'no-store',
 });
 
+/** As in the gateway: no keep-alive timer for each request. */
+const HTTP_OPTIONS = { keepAliveTimeout: 0 };
+
+const written = [];
+
+/** As in the gateway: one plain write for each answer, and the clean-up of a batch after it. */
+function sendJson(response, json) {
+  response.writeHead(200, headersFor(json)).write(json, 'latin1');
+  if (written.push(response) > 1) return;
+  setImmediate(() => written.splice(0).forEach((done) => done.end()));
+}
+
 /** Answers SO and PL frames in order. `lookUp` resolves with a reply's fields, ready to send. */
 function createFrameServer(lookUp) {
   return net.createServer({ noDelay: true }, (socket) => {
@@ -54,4 +66,4 @@ async function listen(httpServer, tcpServer) {
   console.log(JSON.stringify({ level: 'info', message: 'Listening', httpPort, tcpPort }));
 }
 
-module.exports = { POLL_ROUTE, createFrameServer, headersFor, listen };
+module.exports = { HTTP_OPTIONS, POLL_ROUTE, createFrameServer, listen, sendJson };

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import express from 'express';
 import { parseJson } from '../model/fields';
@@ -17,18 +18,53 @@ export function bearerKey(request: IncomingMessage): string {
   return /^bearer +(.+)/i.exec(header)?.[1] ?? '';
 }
 
-/** `json` is sent as it is. No answer may be cached on its way: it could be a second old. */
-export function sendJsonText(
-  response: ServerResponse,
-  status: number,
-  json: string,
-  type = 'application/json',
-): void {
-  const length = String(Buffer.byteLength(json));
-  const headers = ['Content-Type', type, 'Content-Length', length, 'Cache-Control', 'no-store'];
-  response.writeHead(status, headers).end(json);
+const idPrefix = `${randomBytes(4).toString('hex')}-`;
+let lastId = 0;
+
+/** The caller's own `X-Request-Id`, if it is plain enough to log; otherwise a new one. */
+export function requestIdOf(request: IncomingMessage): string {
+  const given = request.headers['x-request-id'];
+  if (typeof given === 'string' && /^[\w.:-]{1,64}$/.test(given)) return given;
+  return idPrefix + (++lastId).toString(36);
 }
 
-export function sendJson(response: ServerResponse, status: number, body: unknown): void {
-  sendJsonText(response, status, JSON.stringify(body));
+interface JsonOptions {
+  type?: string;
+  requestId?: string;
+}
+
+/** `json` must be ASCII, as a snapshot is. No answer may be cached: it could be a second old. */
+export function sendAsciiJson(response: ServerResponse, status: number, json: string): void {
+  send(response, status, json, 'application/json', requestIdOf(response.req));
+}
+
+export function sendJson(
+  response: ServerResponse,
+  status: number,
+  body: unknown,
+  options: JsonOptions = {},
+): void {
+  const { type = 'application/json', requestId = requestIdOf(response.req) } = options;
+  send(response, status, Buffer.from(JSON.stringify(body)).toString('latin1'), type, requestId);
+}
+
+/** `bytes` has one character for each byte, so that Node sends headers and body as one string. */
+function send(response: ServerResponse, status: number, bytes: string, type: string, id: string) {
+  // prettier-ignore
+  response.writeHead(status, [
+    'Content-Type', type,
+    'Content-Length', String(bytes.length),
+    'Cache-Control', 'no-store',
+    'X-Request-Id', id,
+  ]);
+  response.write(bytes, 'latin1');
+  if (written.push(response) === 1) setImmediate(endWritten);
+}
+
+// `end(bytes)` would take a slower, vectored write. Ending later also lets the system calls of a
+// batch run back to back, and then its clean-up, which is kinder to the processor's caches.
+const written: ServerResponse[] = [];
+
+function endWritten(): void {
+  for (const response of written.splice(0)) response.end();
 }

@@ -1,7 +1,9 @@
 import type { Express, Request } from 'express';
 import type { Services } from '../services';
-import { bearerKey, jsonOf, rawBody, sendJson, sendJsonText } from './messages';
+import { bearerKey, jsonOf, rawBody, sendJson, sendAsciiJson } from './messages';
 
+/** Express matches a regular expression in less time than the same path written as a pattern. */
+const POLL_PATH = /^\/v1\/pos\/(?<posId>[^/]+)\/payments\/(?<transactionNo>[^/]+)\/?$/;
 const NO_QUERY: Request['query'] = {};
 
 export function posRoutes(app: Express, { polling, waits, payments }: Services): void {
@@ -15,10 +17,10 @@ export function posRoutes(app: Express, { polling, waits, payments }: Services):
   }
 
   // The poll: first in the router, with no middleware.
-  app.get('/v1/pos/:posId/payments/:transactionNo', (request, response, next) => {
-    const { posId, transactionNo } = request.params;
+  app.get(POLL_PATH, (request, response, next) => {
+    const { posId, transactionNo } = request.params as Record<'posId' | 'transactionNo', string>;
     pollOrWait(request, posId, transactionNo).then(
-      (snapshot) => sendJsonText(response, 200, snapshot.json),
+      (snapshot) => sendAsciiJson(response, 200, snapshot.json),
       next,
     );
   });
@@ -26,7 +28,7 @@ export function posRoutes(app: Express, { polling, waits, payments }: Services):
   app.get('/v1/pos/:posId/orders/:orderNo', async (request, response) => {
     const { posId, orderNo } = request.params;
     const snapshot = await polling.pollOrder(bearerKey(request), posId, orderNo);
-    sendJsonText(response, 200, snapshot.json);
+    sendAsciiJson(response, 200, snapshot.json);
   });
 
   app.post('/v1/pos/:posId/payments', rawBody, async (request, response) => {

@@ -1,12 +1,13 @@
 import type { ErrorRequestHandler } from 'express';
 import { Refusal, REFUSALS } from '../model/refusal';
 import type { Log } from '../runtime/log';
-import { MAX_BODY_BYTES, sendJsonText } from './messages';
+import { MAX_BODY_BYTES, requestIdOf, sendJson } from './messages';
 
 /** Sends any error as an RFC 9457 problem document. */
 export function problemHandler(log: Log): ErrorRequestHandler {
-  return (error: unknown, _request, response, next) => {
-    const { kind, message, payment } = fromExpress(error) ?? log.refusalFor(error);
+  return (error: unknown, request, response, next) => {
+    const requestId = requestIdOf(request);
+    const { kind, message, payment } = fromExpress(error) ?? log.refusalFor(error, { requestId });
     if (response.headersSent) return next(error);
 
     const { status, title, responseCode } = REFUSALS[kind];
@@ -14,7 +15,13 @@ export function problemHandler(log: Log): ErrorRequestHandler {
     if (status === 429 || status === 503) response.setHeader('Retry-After', '1');
     const type = `urn:tillgate:problem:${responseCode}`;
     const problem = { type, title, status, detail: message, responseCode, payment };
-    sendJsonText(response, status, JSON.stringify(problem), 'application/problem+json');
+    // A caller who has left is no news, and every waiter that leaves would be a line.
+    if (!request.socket.destroyed) {
+      // The route's pattern, since a path or a detail could hold a misplaced key.
+      const route = String((request.route as { path: unknown } | undefined)?.path ?? '');
+      log.info('Refused a request', { requestId, responseCode, method: request.method, route });
+    }
+    sendJson(response, status, problem, { type: 'application/problem+json', requestId });
   };
 }
 

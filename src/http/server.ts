@@ -1,10 +1,11 @@
 import { createServer, IncomingMessage, ServerResponse } from 'node:http';
-import type { Socket } from 'node:net';
 import type { Express } from 'express';
+import { watchIdleSockets } from './idle-sockets';
 
-/** Longer than a load balancer's usual 60 s, or it would reuse a socket just as we close it. */
-const KEEP_ALIVE_MS = 75_000;
 const REQUEST_TIMEOUT_MS = 30_000;
+
+/** Express's own last handler costs every request its set-up; ours is the problem handler. */
+type Handle = (request: IncomingMessage, response: ServerResponse, unhandled: () => void) => void;
 
 export function createHttpServer(app: Express) {
   // Express swaps the prototype of every request and response, which costs more than all the rest
@@ -13,28 +14,20 @@ export function createHttpServer(app: Express) {
   class Response extends ServerResponse<Request> {}
   app.request = Object.setPrototypeOf(Request.prototype, app.request) as Express['request'];
   app.response = Object.setPrototypeOf(Response.prototype, app.response) as Express['response'];
+  // No route uses locals, and Express makes none where it finds some.
+  app.response.locals = Object.freeze({});
 
-  const server = createServer(
-    {
-      IncomingMessage: Request,
-      ServerResponse: Response as typeof ServerResponse,
-      keepAliveTimeout: KEEP_ALIVE_MS,
-      headersTimeout: REQUEST_TIMEOUT_MS,
-      requestTimeout: REQUEST_TIMEOUT_MS,
-    },
-    app,
+  const options = {
+    IncomingMessage: Request,
+    ServerResponse: Response as typeof ServerResponse,
+    keepAliveTimeout: 0,
+    headersTimeout: REQUEST_TIMEOUT_MS,
+    requestTimeout: REQUEST_TIMEOUT_MS,
+  };
+  const server = createServer(options, (request, response) =>
+    (app as Handle)(request, response, () => response.destroy()),
   );
-
-  const sockets = new Set<Socket>();
-  server.on('connection', (socket) => {
-    sockets.add(socket.once('close', () => sockets.delete(socket)));
-  });
-
-  function closeIdle(): void {
-    server.closeIdleConnections();
-    // Node does not count a connection as idle before its first request.
-    for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy();
-  }
+  const closeIdle = watchIdleSockets(server);
 
   /** Resolves when every request that had arrived is answered. */
   async function close(): Promise<void> {

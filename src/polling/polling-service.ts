@@ -5,6 +5,7 @@ import { longId, parse, parseTransactionNo } from '../model/fields';
 import type { Snapshot } from '../model/payment';
 import type { Funnel } from '../payments/funnel';
 import { Batcher } from '../runtime/batcher';
+import { Histogram } from '../runtime/histogram';
 import type { Metrics } from '../runtime/metrics';
 import type { Auditor } from './auditor';
 import { LedgerLookups, type Lookup } from './ledger-lookups';
@@ -18,8 +19,11 @@ type Source = 'cache' | 'ledger';
 interface Poll extends Lookup {
   /** Absent for a look-up that is not counted as a poll. */
   caller: Caller | undefined;
+  askedAtMs: number;
   resolve(snapshot: Snapshot): void;
 }
+
+const newFigures = () => ({ cache: 0, ledger: 0, durations: new Histogram() });
 
 interface Parts {
   access: Access;
@@ -34,7 +38,7 @@ interface Parts {
 export class PollingService {
   private readonly fromCache = new Batcher<Poll>(CACHE_LIMITS, (polls) => this.readCache(polls));
   private readonly fromLedger: LedgerLookups<Poll>;
-  private readonly answered = { http: { cache: 0, ledger: 0 }, tcp: { cache: 0, ledger: 0 } };
+  private readonly answered = { http: newFigures(), tcp: newFigures() };
 
   constructor(
     session: Session,
@@ -42,7 +46,7 @@ export class PollingService {
   ) {
     const { cache, funnel, metrics } = parts;
     this.fromLedger = new LedgerLookups<Poll>(session, cache, funnel, (poll, snapshot) =>
-      this.answer(poll, snapshot, 'ledger'),
+      this.answer(poll, snapshot, 'ledger', performance.now()),
     );
     metrics.counter('polls_total', 'Polls answered with a payment.', ['protocol', 'source'], () =>
       Object.entries(this.answered).flatMap(([protocol, answered]) => [
@@ -50,6 +54,11 @@ export class PollingService {
         [{ protocol, source: 'ledger' }, answered.ledger],
       ]),
     );
+    const { http, tcp } = this.answered;
+    metrics.durations('poll_duration', 'From admitting a poll to having its answer.', 'protocol', {
+      http: http.durations,
+      tcp: tcp.durations,
+    });
   }
 
   poll(caller: Caller, posId: string, transactionNo: unknown): Promise<Snapshot> {
@@ -62,10 +71,11 @@ export class PollingService {
   async pollOrder(caller: Caller, posId: string, orderNo: unknown): Promise<Snapshot> {
     await this.parts.access.admit(caller, posId, 'basic');
     const order = { posId, orderNo: parse(longId, orderNo, 'orderNo') };
+    const askedAtMs = performance.now();
     const transactionNo = await this.fromLedger.transactionNoOf(order);
     const snapshot = await this.lookUp(posId, transactionNo);
     // Finding the number took a ledger read, wherever the snapshot came from.
-    this.count(caller, transactionNo, snapshot, 'ledger');
+    this.count(caller, transactionNo, snapshot, 'ledger', performance.now() - askedAtMs);
     return snapshot;
   }
 
@@ -73,7 +83,8 @@ export class PollingService {
   lookUp(posId: string, number: unknown, caller?: Caller): Promise<Snapshot> {
     return new Promise((resolve, reject) => {
       const transactionNo = parseTransactionNo(number);
-      const poll = { posId, transactionNo, retries: 0, caller, resolve, reject };
+      const askedAtMs = performance.now();
+      const poll = { posId, transactionNo, retries: 0, caller, askedAtMs, resolve, reject };
       if (this.parts.cache.inUse) this.fromCache.add(poll);
       else this.fromLedger.add(poll);
     });
@@ -82,22 +93,31 @@ export class PollingService {
   private async readCache(polls: Poll[]): Promise<void> {
     const askedAtMs = performance.now();
     const snapshots = await this.parts.cache.read(polls);
+    const nowMs = performance.now();
     polls.forEach((poll, index) => {
       const snapshot = snapshots[index];
-      if (snapshot) this.answer(poll, snapshot, 'cache');
+      if (snapshot) this.answer(poll, snapshot, 'cache', nowMs);
       else this.fromLedger.add(poll);
     });
     this.parts.auditor.offer(polls, snapshots, askedAtMs);
   }
 
-  private answer(poll: Poll, snapshot: Snapshot, source: Source): void {
-    if (poll.caller) this.count(poll.caller, poll.transactionNo, snapshot, source);
+  private answer(poll: Poll, snapshot: Snapshot, source: Source, nowMs: number): void {
+    const { caller, transactionNo, askedAtMs } = poll;
+    if (caller) this.count(caller, transactionNo, snapshot, source, nowMs - askedAtMs);
     poll.resolve(snapshot);
   }
 
-  private count(caller: Caller, transactionNo: string, snapshot: Snapshot, source: Source): void {
+  private count(
+    caller: Caller,
+    transactionNo: string,
+    snapshot: Snapshot,
+    source: Source,
+    durationMs: number,
+  ): void {
     const answered = typeof caller === 'string' ? this.answered.http : this.answered.tcp;
     answered[source] += 1;
+    answered.durations.observe(durationMs);
     this.parts.tally.add(transactionNo, 1, !snapshot.pending);
   }
 }

@@ -45,9 +45,12 @@ export class Log {
   }
 
   /** What to tell the caller of a failed request. Anything unforeseen is logged, not shown. */
-  refusalFor(error: unknown): Refusal {
+  refusalFor(error: unknown, fields?: Fields): Refusal {
     if (error instanceof Refusal) return error;
-    this.error('A request failed', { cause: error instanceof Error ? error.stack : String(error) });
+    this.error('A request failed', {
+      ...fields,
+      cause: error instanceof Error ? error.stack : String(error),
+    });
     return tryAgain();
   }
 

@@ -1,4 +1,5 @@
-import { collectDefaultMetrics, Counter, Gauge, Registry } from 'prom-client';
+import { collectDefaultMetrics, Counter, Gauge, type Metric, Registry } from 'prom-client';
+import { BOUNDS_MS, type Histogram } from './histogram';
 
 type Labels = Record<string, string>;
 type Readings = number | [Labels, number][];
@@ -29,6 +30,29 @@ export class Metrics {
         for (const [labels, value] of listOf(read())) this.set(labels, value);
       },
     });
+  }
+
+  /** One series for each key of `histograms`, which is the value of `labelName`. */
+  durations(name: string, help: string, labelName: string, histograms: Record<string, Histogram>) {
+    const description = { name: `tillgate_${name}_seconds`, help, type: 'histogram' };
+    const samplesOf = (labels: Labels, { counts, sumMs }: Histogram) => {
+      const sample = (suffix: string, value: number, more?: Labels) => {
+        return { metricName: description.name + suffix, labels: { ...labels, ...more }, value };
+      };
+      let count = 0;
+      const buckets = BOUNDS_MS.map((boundMs, index) => {
+        const le = boundMs === Infinity ? '+Inf' : String(boundMs / 1000);
+        return sample('_bucket', (count += counts[index]!), { le });
+      });
+      return [...buckets, sample('_sum', sumMs / 1000), sample('_count', count)];
+    };
+    const get = () => ({
+      ...description,
+      values: Object.entries(histograms).flatMap(([label, histogram]) =>
+        samplesOf({ [labelName]: label }, histogram),
+      ),
+    });
+    this.registry.registerMetric({ ...description, get } as unknown as Metric);
   }
 
   private describe(name: string, help: string, labelNames: string[]) {
