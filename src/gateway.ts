@@ -46,7 +46,7 @@ export async function createGateway(config: Config, database: Database, log: Log
   const cache = new SnapshotCache(config.redis, clock, log, metrics);
   const directory = new Directory(ledger);
   const access = new Access(directory, clock, config.rateLimit);
-  const funnel = new Funnel(ledger, cache);
+  const funnel: Funnel = new Funnel(ledger, cache, (transactionNo) => waits.hint(transactionNo));
   const tally = new PollTally(ledger.background, clock);
   const auditor = new Auditor(ledger.background, clock, log, metrics);
   const polling = new PollingService(ledger.polls, {

@@ -24,7 +24,7 @@ export async function postOrder(
     'webhook-signature': to.secrets.map((secret) => sign(secret, message)).join(' '),
   };
 
-  const { request } = to.url.startsWith('https:') ? https : http;
+  const { request } = new URL(to.url).protocol === 'https:' ? https : http;
   const sent = request(to.url, { method: 'POST', headers, signal, agent: false }).end(message.body);
   // An error after the status has arrived changes nothing, but must have a listener.
   sent.on('error', () => {});

@@ -35,6 +35,8 @@ export class Funnel {
   constructor(
     private readonly ledger: Ledger,
     private readonly cache: SnapshotCache,
+    /** Stands in for Redis's hints, on this node alone, when there are none. */
+    private readonly hint: (transactionNo: string) => void,
   ) {}
 
   /** Nothing if the order number or the transaction number is taken. */
@@ -100,6 +102,7 @@ export class Funnel {
     const ticket = this.cache.ticket();
     const committed = await write();
     await this.cache.writeCommitted(ticket, committed);
+    if (!this.cache.inUse) for (const { transactionNo } of committed) this.hint(transactionNo);
     return committed;
   }
 }

@@ -110,7 +110,9 @@ export class WaitService {
       this.access.confirm(waiter.caller, posId);
       const snapshot = await this.polling.lookUp(posId, transactionNo, caller);
       if (snapshot.version <= waiter.after && !timeIsUp) return;
-      if (!snapshot.pending) this.tally.add(transactionNo, 0, true);
+      // Another look-up may have answered meanwhile, and then the till is not told this result.
+      if (!this.byPayment.get(transactionNo).has(waiter)) return;
+      if (!snapshot.pending && waiter.presence() !== 'gone') this.tally.add(transactionNo, 0, true);
       waiter.resolve(snapshot);
     } catch (error) {
       waiter.reject(error);

@@ -1,21 +1,6 @@
 // One table of scenarios, run through both adapters with the same expectations.
 const { PROTOCOLS, UNKNOWN_PAYMENT, newId, startCluster, waitFor } = require('../support');
-
-const state = (code, status, stage, statusVersion, more) => ({
-  code,
-  payment: { status, stage, statusVersion, amount: 12000, approvalNo: null, ...more },
-});
-const issued = state('1000', 'PENDING', 'ISSUED', 1);
-const pending = (stage, version) => state('1000', 'PENDING', stage, version);
-const approved = (stage, version) =>
-  state('0000', 'APPROVED', stage, version, { approvalNo: '30018842' });
-const declined = state('2001', 'DECLINED', 'CLOSED', 2);
-const expired = state('2002', 'EXPIRED', 'CLOSED', 2);
-const notAllowed = ({ payment }) => ({ code: '4090', payment });
-const refused = (code) => ({ code, payment: undefined });
-const [applied, ignored, reversing] = ['applied', 'ignored', 'reversing'].map((outcome) => ({
-  outcome,
-}));
+const { OVERDUE_SCENARIOS, SCENARIOS, issued } = require('./scenario-table');
 
 const event = async (request) => (await request.expect(200)).body;
 const STEPS = {
@@ -40,97 +25,23 @@ const STEPS = {
     event(wallet.approve(payment, { amount: 1, approvalNo: 'other' })),
   'approve a second time': ({ wallet, payment }) =>
     event(wallet.approve(payment, { approvalNo: 'second' })),
-};
-
-// Each scenario starts with a new payment of 12,000.
-const SCENARIOS = {
-  'a sale passes through every stage': [
-    ['poll', issued],
-    ['scan', applied],
-    ['poll', pending('SCANNED', 2)],
-    ['authorize', applied],
-    ['poll', pending('AUTHORIZING', 3)],
-    ['approve', applied],
-    ['poll', approved('APPROVED', 4)],
-    ['final', approved('CONFIRMED', 5)],
-    ['poll', approved('CONFIRMED', 5)],
-  ],
-  'an order number finds its payment': [
-    ['poll by order', issued],
-    ['approve', applied],
-    ['poll by order', approved('APPROVED', 2)],
-  ],
-  'stages may be skipped but never go back': [
-    ['authorize', applied],
-    ['scan', ignored],
-    ['poll', pending('AUTHORIZING', 2)],
-    ['approve', applied],
-    ['authorize', ignored],
-    ['poll', approved('APPROVED', 3)],
-  ],
-  'repeats change nothing': [
-    ['create again', issued],
-    ['scan', applied],
-    ['scan', ignored],
-    ['approve', applied],
-    ['approve', ignored],
-    ['create again', approved('APPROVED', 3)],
-    ['final', approved('CONFIRMED', 4)],
-    ['final', approved('CONFIRMED', 4)],
-  ],
-  'an order number cannot be reused with other content': [
-    ['create with another amount', { code: '4091' }],
-    ['create with another description', { code: '4091' }],
-    ['poll by order', issued],
-  ],
-  'FINAL needs an approval': [
-    ['final', notAllowed(issued)],
-    ['poll', issued],
-  ],
-  'a decline is final': [
-    ['decline', applied],
-    ['poll', declined],
-    ['approve', reversing],
-    ['final', notAllowed(declined)],
-    ['create again', declined],
-  ],
-  'a late decline does not undo an approval': [
-    ['approve', applied],
-    ['decline', ignored],
-    ['poll', approved('APPROVED', 2)],
-  ],
-  'only one approval, of the right amount, is kept': [
-    ['approve another amount', reversing],
-    ['poll', issued],
-    ['approve', applied],
-    ['approve a second time', reversing],
-    ['poll', approved('APPROVED', 2)],
-  ],
-  'what does not exist is not found': [
-    ['poll an unknown payment', refused('4042')],
-    ['poll an unknown order', refused('4042')],
-    ['final an unknown payment', refused('4042')],
-  ],
-  'malformed requests are refused': [
-    ['create with no amount', refused('4000')],
-    ['create with a bad order number', refused('4000')],
-    ['poll a short number', refused('4000')],
-  ],
-};
-
-// These start with a payment whose deadline has just passed.
-const OVERDUE_SCENARIOS = {
-  'a poll expires it': [
-    ['poll', expired],
-    ['poll', expired],
-  ],
-  'a poll by order expires it': [['poll by order', expired]],
-  'FINAL is refused': [['final', notAllowed(expired)]],
-  'an approval is sent back': [
-    ['approve', reversing],
-    ['poll', expired],
-  ],
-  'a repeated create shows it expired': [['create again', expired]],
+  reverse: ({ wallet, payment }, approvalNo = '30018842') =>
+    event(wallet.report('reversed', payment, { approvalNo })),
+  cancel: ({ till, payment }) => till.cancel(payment),
+  'cancel by order': ({ till, order }) => till.cancelOrder(order.orderNo),
+  'cancel an unknown payment': ({ till }) => till.cancel(UNKNOWN_PAYMENT),
+  'cancel the next order': ({ till, order }) => till.cancelOrder(`${order.orderNo}-next`),
+  'create the next order': ({ till, order }) => till.create({ orderNo: `${order.orderNo}-next` }),
+  'poll the next order': ({ till, order }) => till.lookUpOrder(`${order.orderNo}-next`),
+  refund: ({ till, payment }, refundNo, amount) => till.refund(payment, { refundNo, amount }),
+  'refund an unknown payment': ({ till }) =>
+    till.refund(UNKNOWN_PAYMENT, { refundNo: 'R1', amount: 1 }),
+  'refund succeeds': ({ wallet, payment }, refundNo) =>
+    event(wallet.report('refunded', payment, { refundNo })),
+  'refund fails': ({ wallet, payment }, refundNo) =>
+    event(wallet.report('refund_failed', payment, { refundNo })),
+  wait: ({ till, payment }, after, wait) => till.wait(payment, { after, wait }),
+  'wait for an unknown payment': ({ till }) => till.wait(UNKNOWN_PAYMENT, { after: 1, wait: 60 }),
 };
 
 describe.each([
@@ -159,9 +70,11 @@ describe.each([
     }
 
     async function play(sale, steps) {
-      for (const [step, expected] of steps) {
-        const answer = await STEPS[step](sale);
-        expect({ step, ...answer }).toMatchObject({ step, ...expected });
+      for (const row of steps) {
+        const [name, ...values] = row.slice(0, -1);
+        const step = [name, ...values].join(' ');
+        const answer = await STEPS[name](sale, ...values);
+        expect({ step, ...answer }).toMatchObject({ step, ...row.at(-1) });
         if (answer.payment) expect(answer.payment.transactionNo).toBe(sale.payment.transactionNo);
       }
     }

@@ -44,6 +44,25 @@ class HttpTill {
     return this.ask('post', `/payments/${transactionNo}/final`);
   }
 
+  cancel({ transactionNo }) {
+    return this.ask('post', `/payments/${transactionNo}/cancel`);
+  }
+
+  cancelOrder(orderNo) {
+    return this.ask('post', `/orders/${orderNo}/cancel`);
+  }
+
+  /** A success has `refund`, and the code that TCP gives it. */
+  async refund({ transactionNo }, refund) {
+    const answer = await this.ask('post', `/payments/${transactionNo}/refunds`, refund);
+    return answer.status < 300 ? { ...answer, code: '0000', refund: answer.body } : answer;
+  }
+
+  wait({ transactionNo }, query) {
+    const given = Object.entries(query).filter(([, value]) => value !== undefined);
+    return this.ask('get', `/payments/${transactionNo}?${new URLSearchParams(given)}`);
+  }
+
   /** Creates a payment that a test needs, and resolves to it. */
   async newPayment(order) {
     const { status, body, payment } = await this.create(order);

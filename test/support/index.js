@@ -15,6 +15,7 @@ module.exports = {
   ...require('./cleanup'),
   ...require('./cluster'),
   ...require('./database'),
+  ...require('./order-desk'),
   ...require('./processes'),
   ...require('./wait-for'),
   ...require('./wallet'),

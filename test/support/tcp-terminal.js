@@ -64,6 +64,7 @@ class TcpTerminal {
       code,
       payment: payment.transactionNo ? payment : undefined,
       qr: qr ?? undefined,
+      refund: payment.state ? payment : undefined,
       type,
       seq,
       posId,
@@ -98,6 +99,23 @@ class TcpTerminal {
 
   confirm({ transactionNo }) {
     return this.ask('OK', { transactionNo });
+  }
+
+  cancel({ transactionNo }) {
+    return this.ask('PX', { transactionNo });
+  }
+
+  cancelOrder(orderNo) {
+    return this.ask('PX', { orderNo });
+  }
+
+  refund({ transactionNo }, refund) {
+    return this.ask('RF', { transactionNo, ...refund });
+  }
+
+  /** Takes the next reply, so send nothing else while it is held. */
+  wait({ transactionNo }, query) {
+    return this.ask('PW', { transactionNo, ...query });
   }
 }
 
