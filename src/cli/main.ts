@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { Command } from 'commander';
 import { reasonOf } from '../runtime/failure';
+import type { ImportOptions } from './import';
 
 const COULD_NOT_RUN = 2;
 
@@ -32,8 +33,21 @@ program
   .description('run a production node; needs DATABASE_URL and TILLGATE_ADMIN_KEY')
   .action(async () => (await import('./serve.js')).serve());
 
+program
+  .command('import')
+  .description("create merchants and terminals from a spreadsheet's CSV, all or nothing")
+  .argument('<file>', 'one row for each terminal; see docs/import.md')
+  .option('--dry-run', 'check the file and say what it would create')
+  .option('--keys <file>', 'where new keys go (default: beside the file, as NAME.keys.csv)')
+  .option('--encoding <name>', 'such as utf-8, utf-16le or cp949 (default: told from the bytes)')
+  .option('--ignore-columns <names>', 'columns to leave out, separated by commas')
+  .action(async (file: string, options: ImportOptions) =>
+    (await import('./import.js')).importFile(file, options),
+  );
+
 /** Exits once the output is written, so that no lingering socket can hold the process. */
-const exit = (status?: number) => process.stdout.write('', () => process.exit(status));
+const exit = (status?: number) =>
+  process.stdout.write('', () => process.exit(status ?? process.exitCode));
 
 program.parseAsync().then(
   () => exit(),

@@ -1,4 +1,4 @@
-import type { Entries, EntryKind, WithKeys } from '../model/directory';
+import { type Entries, ENTRY_KINDS, type EntryKind, type WithKeys } from '../model/directory';
 import { type Position, POSITION_COLUMNS, writtenSince } from './changes';
 import { millisecondsOf } from './clock';
 import type { Session } from './pool';
@@ -15,21 +15,39 @@ const idColumn = (kind: EntryKind) => columnOf(FIELDS[kind][0]);
 const selectList = (kind: EntryKind) =>
   FIELDS[kind].map((field) => `${columnOf(field)} AS "${field}"`).join(', ');
 
-export type DirectoryChanges = Position & { [Kind in EntryKind]: WithKeys<Entries[Kind]>[] };
+export type DirectoryIds = Position & Record<EntryKind, string[]>;
 
-/** Everything, or what has changed since a position. One statement, so the kinds agree. */
-export async function readDirectory(session: Session, since?: Position) {
-  const entries = (kind: EntryKind) => {
-    const select = `SELECT ${selectList(kind)}, keys FROM ${kind}`;
-    const rows = since ? writtenSince(select, 'changed_xid') : select;
-    return `(SELECT coalesce(json_agg(entry), '[]') FROM (${rows}) AS entry) AS ${kind}`;
+/**
+ * The ids of all entries or, up to `limit` of each kind, of those changed since a position. One
+ * statement, so the kinds agree. As one text each, which is the quickest to send and to split.
+ */
+export async function readIds(session: Session, changed?: { since: Position; limit: number }) {
+  const idsOf = (kind: EntryKind) => {
+    const select = `SELECT ${idColumn(kind)} AS id FROM ${kind}`;
+    const rows = changed ? `${writtenSince(select, 'changed_xid')} LIMIT :limit` : select;
+    return `(SELECT string_agg(id, ' ') FROM (${rows}) AS entry) AS ${kind}`;
   };
-  const [changes] = await session.query<DirectoryChanges>(
-    `SELECT ${POSITION_COLUMNS},
-            ${entries('channels')}, ${entries('merchants')}, ${entries('terminals')}`,
-    { since: since?.pgSnapshot },
+  const [row] = await session.query<Position & Record<EntryKind, string | null>>(
+    `SELECT ${POSITION_COLUMNS}, ${ENTRY_KINDS.map(idsOf).join(', ')}`,
+    { since: changed?.since.pgSnapshot, limit: changed?.limit },
   );
-  return changes!;
+  const lists = ENTRY_KINDS.map((kind) => [kind, row![kind]?.split(' ') ?? []]);
+  return { ...row, ...Object.fromEntries(lists) } as DirectoryIds;
+}
+
+export async function readEntries<Kind extends EntryKind>(
+  session: Session,
+  kind: Kind,
+  ids: string[],
+) {
+  const [row] = await session.query<{ entries: WithKeys<Entries[Kind]>[] | null }>(
+    `SELECT json_agg(entry) AS entries FROM (
+       SELECT ${selectList(kind)}, keys FROM ${kind}
+       WHERE ${idColumn(kind)} = ANY(string_to_array(:ids, ' '))
+     ) AS entry`,
+    { ids: ids.join(' ') },
+  );
+  return row!.entries ?? [];
 }
 
 export async function readEntry<Kind extends EntryKind>(session: Session, kind: Kind, id: string) {
@@ -68,22 +86,26 @@ export function listEntries<Kind extends EntryKind>(
   );
 }
 
-/** Returns nothing if the id is taken. */
-export async function insertEntry<Kind extends EntryKind>(
+/** Skips those whose id is taken, and returns how many were inserted. */
+export async function insertEntries<Kind extends EntryKind>(
   session: Session,
   kind: Kind,
-  entry: Entries[Kind],
-  keyValue: string,
+  entries: { entry: Entries[Kind]; keyValue: string }[],
 ) {
   const fields: readonly string[] = FIELDS[kind];
-  const [inserted] = await session.query<Entries[Kind]>(
-    `INSERT INTO ${kind} (${fields.map(columnOf).join(', ')}, keys)
-     VALUES (${fields.map((field) => `:${field}`).join(', ')}, :keys)
+  const columns = fields.map(columnOf);
+  const rows = entries.map(({ entry, keyValue }) => ({
+    ...Object.fromEntries(fields.map((field, at) => [columns[at]!, Reflect.get(entry, field)])),
+    keys: [{ value: keyValue, untilMs: null }],
+  }));
+  const inserted = await session.query(
+    `INSERT INTO ${kind} (${columns.join(', ')}, keys)
+     SELECT ${columns.join(', ')}, keys FROM json_populate_recordset(NULL::${kind}, :rows)
      ON CONFLICT DO NOTHING
-     RETURNING ${selectList(kind)}`,
-    { ...entry, keys: JSON.stringify([{ value: keyValue, untilMs: null }]) },
+     RETURNING 1`,
+    { rows: JSON.stringify(rows) },
   );
-  return inserted;
+  return inserted.length;
 }
 
 /** Sets the fields that `changes` has. Those of `qr` are merged with the stored ones. */
@@ -130,4 +152,14 @@ export async function addKey<Kind extends EntryKind>(
     { id, overlapSeconds, added: JSON.stringify([{ value: keyValue, untilMs: null }]) },
   );
   return entry;
+}
+
+/** Holds off other imports until the transaction ends. Returns the ledger's id. */
+export async function beginImport(transaction: Session): Promise<string> {
+  // An import works on its file between statements, and holds no lock that a payment needs.
+  await transaction.query("SET LOCAL idle_in_transaction_session_timeout = '5min'");
+  const [ledger] = await transaction.query<{ id: string }>(
+    `SELECT id, pg_advisory_xact_lock(hashtext('tillgate import')) FROM ledger`,
+  );
+  return ledger!.id;
 }

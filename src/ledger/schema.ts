@@ -37,10 +37,18 @@ export function prepareDatabase(url: string, mode: Mode): Promise<void> {
     if (mode === 'sandbox') {
       await applyMigrations(knex);
       await claim(knex, mode);
-    } else if (!(await isMigrated(knex))) {
-      throw new StartFailure('The database is not up to date. Run "tillgate migrate" first.');
+    } else {
+      await requireMigrations(knex);
     }
   });
+}
+
+/** For tools, which work on a database of either mode. */
+export const requireMigrated = (url: string) => withDatabase(url, requireMigrations);
+
+async function requireMigrations(knex: Knex): Promise<void> {
+  if (await isMigrated(knex)) return;
+  throw new StartFailure('The database is not up to date. Run "tillgate migrate" first.');
 }
 
 function applyMigrations(knex: Knex): Promise<string[]> {

@@ -1,7 +1,7 @@
 import { timingSafeEqual } from 'node:crypto';
 import {
   addKey,
-  insertEntry,
+  insertEntries,
   listEntries,
   type Listing,
   readEntry,
@@ -14,7 +14,15 @@ import { pageOf } from '../model/paging';
 import { Refusal } from '../model/refusal';
 import type { Directory } from './directory';
 import { hashKey, newKey } from './keys';
-import { edits, listings, newChannel, newMerchant, newTerminal, rotation } from './requests';
+import {
+  edits,
+  listings,
+  merchantOf,
+  newChannel,
+  newMerchant,
+  newTerminal,
+  rotation,
+} from './requests';
 
 const NAMES = {
   channels: { noun: 'channel', id: 'channelId', key: 'secret', missing: 'notFound' },
@@ -52,9 +60,7 @@ export class AdminService {
   async createMerchant(body: unknown) {
     const merchant = parse(newMerchant, body);
     await this.requireChannels(merchant.channels);
-    const { merchantId } = merchant;
-    const qr = { category: '5999', country: 'KR', name: merchantId, city: 'SEOUL', ...merchant.qr };
-    return this.create('merchants', merchantId, { ...merchant, qr, disabled: false });
+    return this.create('merchants', merchant.merchantId, merchantOf(merchant));
   }
 
   async createTerminal(merchantId: string, body: unknown) {
@@ -91,8 +97,8 @@ export class AdminService {
 
   private async create<Kind extends EntryKind>(kind: Kind, id: string, entry: Entries[Kind]) {
     const key = newKey(kind);
-    const created = await insertEntry(this.office, kind, entry, key.stored);
-    if (created) return { ...created, [NAMES[kind].key]: key.shown };
+    const inserted = await insertEntries(this.office, kind, [{ entry, keyValue: key.stored }]);
+    if (inserted === 1) return { ...entry, [NAMES[kind].key]: key.shown };
     throw new Refusal(
       'reused',
       `${NAMES[kind].id} ${id} exists already. If its ${NAMES[kind].key} was lost, rotate it.`,

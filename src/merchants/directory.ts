@@ -1,8 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Position } from '../ledger/changes';
-import { type DirectoryChanges, readDirectory } from '../ledger/directory';
+import { type DirectoryIds, readEntries, readIds } from '../ledger/directory';
 import type { Ledger } from '../ledger/ledger';
-import type { Channel, Merchant, StoredKey, Terminal, WithKeys } from '../model/directory';
+import {
+  type Channel,
+  ENTRY_KINDS,
+  type EntryKind,
+  type Merchant,
+  type StoredKey,
+  type Terminal,
+  type WithKeys,
+} from '../model/directory';
+import { chunksOf } from '../runtime/chunks';
 import { TokenBucket } from '../runtime/token-bucket';
 import { hashKey, MAX_KEY_LENGTH } from './keys';
 import { type Network, parseNetwork } from './networks';
@@ -12,6 +21,15 @@ export const DIRECTORY_INTERVAL_MS = 1000;
 const MAX_AGE_MS = 4500;
 /** However many unknown keys arrive, the ledger is asked at most this often. */
 const MIN_GAP_MS = 50;
+/** More changes than this may take longer to list than the directory's pool allows. */
+const MAX_CHANGES = 200_000;
+/** Few enough that applying a page does not hold up polls. */
+const PAGE_SIZE = 2000;
+
+interface Page {
+  kind: EntryKind;
+  ids: string[];
+}
 
 export type KnownMerchant = WithKeys<Merchant>;
 
@@ -41,7 +59,12 @@ export class Directory {
   private readonly byHash = new Map<string, Credential>();
   private readonly byKey = new Map<string, Credential>();
   private position: Position | undefined;
-  private askedAtMs = -Infinity;
+  /** New entries that are yet to be read, in order. */
+  private unread: Page[] = [];
+  /** The entries that we hold have all edits made by then. */
+  private editedByMs = -Infinity;
+  /** And by then, we hold them all. */
+  private completeByMs = -Infinity;
   private latest: Promise<unknown> = Promise.resolve();
   private next: Promise<void> | undefined;
   private nextAllowedAtMs = 0;
@@ -49,7 +72,7 @@ export class Directory {
   constructor(private readonly ledger: Ledger) {}
 
   isFresh(monotonicMs: number): boolean {
-    return monotonicMs - this.askedAtMs <= MAX_AGE_MS;
+    return monotonicMs - this.editedByMs <= MAX_AGE_MS;
   }
 
   credentialOf(key: string): Credential | undefined {
@@ -66,7 +89,7 @@ export class Directory {
 
   /** Resolves once the copy has all that was committed by then. Callers share one read. */
   catchUp(monotonicMs = performance.now()): Promise<void> {
-    if (this.askedAtMs > monotonicMs) return Promise.resolve();
+    if (this.completeByMs > monotonicMs) return Promise.resolve();
     this.next ??= this.readAfter(this.latest);
     this.latest = this.next.catch(() => {});
     return this.next;
@@ -79,37 +102,71 @@ export class Directory {
     const askedAtMs = performance.now();
     this.nextAllowedAtMs = askedAtMs + MIN_GAP_MS;
 
-    const changes = this.position && (await readDirectory(this.ledger.directory, this.position));
-    if (changes && changes.epoch === this.position?.epoch) this.apply(changes);
-    // Reading everything needs the longer time-out of the back office.
-    else this.replaceAll(await readDirectory(this.ledger.office));
-    this.askedAtMs = askedAtMs;
+    await this.followChanges();
+    // An import can take long to read, and meanwhile the entries that we hold must stay fresh.
+    while (this.unread[0]) {
+      await this.load(this.unread[0]);
+      this.unread.shift();
+      if (performance.now() - this.editedByMs > DIRECTORY_INTERVAL_MS) await this.followChanges();
+    }
+    this.completeByMs = askedAtMs;
+  }
+
+  /** Applies edits, and leaves new entries in `unread`. */
+  private async followChanges(): Promise<void> {
+    const askedAtMs = performance.now();
+    const changed = await this.changedIds();
+    const { epoch, atMs, pgSnapshot } = changed;
+    const sameHistory = epoch === this.position?.epoch;
+    if (!sameHistory) this.keepOnly(changed);
+
+    const added: Page[] = [];
+    for (const kind of ENTRY_KINDS) {
+      const canWait = (id: string) => sameHistory && kind !== 'channels' && !this[kind].has(id);
+      const edited = changed[kind].filter((id) => !canWait(id));
+      for (const page of pagesOf(kind, edited)) await this.load(page);
+      added.push(...pagesOf(kind, changed[kind].filter(canWait)));
+    }
+    this.unread.push(...added);
+    this.position = { epoch, atMs, pgSnapshot };
+    this.editedByMs = askedAtMs;
+  }
+
+  /** All ids, where the changes cannot be told. That needs the back office's longer time-out. */
+  private async changedIds(): Promise<DirectoryIds> {
+    const since = this.position;
+    if (since) {
+      const changed = await readIds(this.ledger.directory, { since, limit: MAX_CHANGES });
+      const whole = ENTRY_KINDS.every((kind) => changed[kind].length < MAX_CHANGES);
+      if (whole && changed.epoch === since.epoch) return changed;
+    }
+    return readIds(this.ledger.office);
   }
 
   /** After a restore, entries that we know may be gone. */
-  private replaceAll(everything: DirectoryChanges): void {
-    const posIds = new Set(everything.terminals.map((terminal) => terminal.posId));
-    const merchantIds = new Set(everything.merchants.map((merchant) => merchant.merchantId));
-    for (const [posId, terminal] of this.terminals) {
-      if (!posIds.has(posId)) this.forget(this.terminals, posId, terminal);
+  private keepOnly(existing: DirectoryIds): void {
+    this.unread = [];
+    for (const kind of ENTRY_KINDS) {
+      if (this[kind].size === 0) continue;
+      const ids = new Set(existing[kind]);
+      for (const [id, entry] of this[kind]) {
+        if (ids.has(id)) continue;
+        this.revoke(entry.keys, []);
+        this[kind].delete(id);
+      }
     }
-    for (const [merchantId, merchant] of this.merchants) {
-      if (!merchantIds.has(merchantId)) this.forget(this.merchants, merchantId, merchant);
-    }
-    this.channels.clear();
-    this.apply(everything);
   }
 
-  private forget<T extends WithKeys<object>>(entries: Map<string, T>, id: string, entry: T): void {
-    this.revoke(entry.keys, []);
-    entries.delete(id);
-  }
-
-  private apply({ channels, merchants, terminals, ...position }: DirectoryChanges): void {
-    for (const channel of channels) this.channels.set(channel.channelId, channel);
-    for (const merchant of merchants) this.applyMerchant(merchant);
-    for (const terminal of terminals) this.applyTerminal(terminal);
-    this.position = position;
+  private async load({ kind, ids }: Page): Promise<void> {
+    const session = this.ledger.directory;
+    if (kind === 'channels') {
+      for (const row of await readEntries(session, kind, ids))
+        this.channels.set(row.channelId, row);
+    } else if (kind === 'merchants') {
+      for (const row of await readEntries(session, kind, ids)) this.applyMerchant(row);
+    } else {
+      for (const row of await readEntries(session, kind, ids)) this.applyTerminal(row);
+    }
   }
 
   private applyMerchant(row: WithKeys<Merchant>): void {
@@ -154,3 +211,6 @@ export class Directory {
     }
   }
 }
+
+const pagesOf = (kind: EntryKind, ids: string[]): Page[] =>
+  chunksOf(ids, PAGE_SIZE).map((chunk) => ({ kind, ids: chunk }));

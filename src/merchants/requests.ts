@@ -1,5 +1,6 @@
 import { code as currencyByCode } from 'currency-codes';
 import { z } from 'zod';
+import type { Merchant } from '../model/directory';
 import { shortId, text, wholeNumber } from '../model/fields';
 import { pageCursor, pageLimit } from '../model/paging';
 import { parseNetwork } from './networks';
@@ -36,11 +37,17 @@ const currency = z
   .string('must be text')
   .refine((code) => currencyByCode(code)?.code === code, 'must be an ISO 4217 code such as KRW');
 
+/** Asking `Intl` is slow, and an import asks for each row. */
+const knownTimeZones = new Set(['utc']);
+
 function isTimeZone(timeZone: string): boolean {
+  if (knownTimeZones.has(timeZone.toLowerCase())) return true;
+  // Offsets and abbreviations mean other things to PostgreSQL than to people.
+  if (!timeZone.includes('/')) return false;
   try {
     new Intl.DateTimeFormat('en', { timeZone });
-    // Offsets and abbreviations mean other things to PostgreSQL than to people.
-    return timeZone === 'UTC' || timeZone.includes('/');
+    knownTimeZones.add(timeZone.toLowerCase());
+    return true;
   } catch {
     return false;
   }
@@ -72,6 +79,11 @@ export const newMerchant = z.strictObject({
   timeZone: timeZone.default('Asia/Seoul'),
   qr: qr.optional(),
 });
+
+export function merchantOf(request: z.infer<typeof newMerchant>): Merchant {
+  const defaults = { category: '5999', country: 'KR', name: request.merchantId, city: 'SEOUL' };
+  return { ...request, qr: { ...defaults, ...request.qr }, disabled: false };
+}
 
 export const newTerminal = z.strictObject({
   posId: shortId,

@@ -48,6 +48,8 @@ export interface Entries {
 }
 
 export type EntryKind = keyof Entries;
+/** Each may name the kinds before it. */
+export const ENTRY_KINDS = ['channels', 'merchants', 'terminals'] as const;
 export type WithKeys<T> = T & { keys: StoredKey[] };
 
 export const SANDBOX_CHANNELS = ['sandbox', 'manual'];

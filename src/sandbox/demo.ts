@@ -1,4 +1,4 @@
-import { addKey, insertEntry } from '../ledger/directory';
+import { addKey, insertEntries } from '../ledger/directory';
 import type { Session } from '../ledger/pool';
 import type { Directory } from '../merchants/directory';
 import { newKey } from '../merchants/keys';
@@ -28,7 +28,8 @@ export const DEMO_TERMINAL: Terminal = {
 export async function setUpDemo(session: Session, directory: Directory, saved: SavedKeys) {
   for (const channelId of SANDBOX_CHANNELS) {
     const channel = { channelId, name: channelId, notifyUrl: null, disabled: false };
-    await insertEntry(session, 'channels', channel, newKey('channels').stored);
+    const keyValue = newKey('channels').stored;
+    await insertEntries(session, 'channels', [{ entry: channel, keyValue }]);
   }
 
   async function keyFor<Kind extends 'merchants' | 'terminals'>(
@@ -39,8 +40,8 @@ export async function setUpDemo(session: Session, directory: Directory, saved: S
   ): Promise<string> {
     if (directory.credentialOf(savedKey)?.untilMs === Infinity) return savedKey;
     const key = newKey(kind);
-    const inserted = await insertEntry(session, kind, entry, key.stored);
-    if (!inserted) await addKey(session, kind, id, key.stored, null);
+    const inserted = await insertEntries(session, kind, [{ entry, keyValue: key.stored }]);
+    if (inserted === 0) await addKey(session, kind, id, key.stored, null);
     return key.shown;
   }
 

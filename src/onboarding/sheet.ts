@@ -1,0 +1,139 @@
+// A spreadsheet's CSV, read into rows of known columns.
+import { isUtf8 } from 'node:buffer';
+import { CsvError, parse } from 'csv-parse/sync';
+import { getEncoding } from 'encoding-sniffer/sniffer';
+import { decode, encodingExists } from 'iconv-lite';
+import { StartFailure } from '../runtime/failure';
+import { type Column, columnOf, COLUMNS, plainHeading } from './columns';
+
+export const MAX_FILE_BYTES = 256 * 2 ** 20;
+const MAX_ROWS = 1_000_000;
+const MAX_ROW_LENGTH = 65_536;
+const MAX_TITLE_ROWS = 100;
+const SEPARATORS = [',', ';', '\t', '|'];
+const WORKBOOK_SIGNATURES = ['504b0304', 'd0cf11e0'];
+
+export interface SheetOptions {
+  encoding?: string;
+  ignoreColumns?: string;
+}
+
+export interface Row {
+  /** As the spreadsheet numbers it. */
+  number: number;
+  /** Only those that are not blank. */
+  cells: Map<Column, string>;
+}
+
+/** Something to mend in the file. */
+export interface Problem {
+  row: number;
+  column: string;
+  says: string;
+}
+
+const IGNORED = 'ignored';
+
+export function readSheet(bytes: Buffer, options: SheetOptions) {
+  const { text, separator, headerRow } = fromHeaderOn(textOf(bytes, options.encoding));
+  const rows: Row[] = [];
+  const problems: Problem[] = [];
+  let columns: (Column | typeof IGNORED | undefined)[] | undefined;
+  let number = headerRow;
+
+  function take(record: string[]): null {
+    const values = record.map(valueOf);
+    if (columns) takeRow(values, columns);
+    else columns = columnsOf(values, number, options.ignoreColumns, problems);
+    number += 1;
+    return null;
+  }
+
+  function takeRow(values: string[], known: NonNullable<typeof columns>): void {
+    const cells = new Map<Column, string>();
+    values.forEach((value, index) => {
+      const column = known[index];
+      if (value === '' || column === IGNORED) return;
+      if (column) return void cells.set(column, value);
+      const says = `has no heading. If a cell holds ${JSON.stringify(separator)}, put it in quotes`;
+      problems.push({ row: number, column: `column ${index + 1}`, says });
+    });
+    if (cells.size > 0 && rows.push({ number, cells }) > MAX_ROWS) {
+      throw new StartFailure(`The file has over ${MAX_ROWS} rows. Import it in parts.`);
+    }
+  }
+
+  try {
+    parse(text, {
+      delimiter: separator,
+      record_delimiter: ['\r\n', '\n', '\r'],
+      relax_column_count: true,
+      relax_quotes: true,
+      ltrim: true,
+      max_record_size: MAX_ROW_LENGTH,
+      on_record: take,
+    });
+  } catch (error) {
+    if (!(error instanceof CsvError)) throw error;
+    const says = `has a quote that is never closed, or is over ${MAX_ROW_LENGTH} characters long`;
+    problems.push({ row: number, column: 'the row', says });
+  }
+  return { rows, problems };
+}
+
+function textOf(bytes: Buffer, encoding: string | undefined): string {
+  if (WORKBOOK_SIGNATURES.includes(bytes.toString('hex', 0, 4))) {
+    throw new StartFailure('This is a workbook. Save it as CSV, and import that.');
+  }
+  if (encoding !== undefined && !encodingExists(encoding)) {
+    throw new StartFailure('--encoding must be a name such as utf-8, utf-16le or cp949.');
+  }
+  // Korean Excel's plain CSV is the one form that has no byte-order mark and is not UTF-8.
+  const defaultEncoding = isUtf8(bytes) ? 'utf-8' : 'euc-kr';
+  return decode(bytes, encoding ?? getEncoding(bytes.subarray(0, 3), { defaultEncoding }));
+}
+
+/** The header is the first line with a merchantId heading and another; it shows the separator. */
+function fromHeaderOn(text: string) {
+  let headerRow = 0;
+  for (const { 0: line, index } of text.matchAll(/[^\r\n]*(?:\r\n|\n|\r|$)/g)) {
+    if (++headerRow > MAX_TITLE_ROWS || line.length > MAX_ROW_LENGTH) break;
+    const separator = SEPARATORS.find((candidate) => {
+      const known = line.split(candidate).flatMap((heading) => columnOf(heading)?.name ?? []);
+      return known.length > 1 && known.includes('merchantId');
+    });
+    if (separator) return { text: text.slice(index), separator, headerRow };
+  }
+  throw new StartFailure(
+    `The first ${MAX_TITLE_ROWS} rows have no header. It needs merchantId and, for new ` +
+      'merchants, name and channels. If it has those, name the encoding with --encoding.',
+  );
+}
+
+function columnsOf(headings: string[], row: number, ignoreColumns = '', problems: Problem[]) {
+  const ignored = ignoreColumns.split(',').map((name) => plainHeading(name) || name.trim());
+  const seen = new Set<Column>();
+  return headings.map((heading) => {
+    if (heading === '') return undefined;
+    if (ignored.includes(plainHeading(heading) || heading)) return IGNORED;
+    const column = columnOf(heading);
+    if (column && !seen.has(column)) {
+      seen.add(column);
+      return column;
+    }
+    // A misspelt "currency" must not leave every merchant with the default.
+    const says = column
+      ? `is a second ${column.name} column`
+      : `is not one of ${COLUMNS.map(({ name }) => name).join(', ')}. ` +
+        'Rename it, or list it in --ignore-columns';
+    problems.push({ row, column: `heading ${JSON.stringify(heading.slice(0, 40))}`, says });
+    return IGNORED;
+  });
+}
+
+/** `="007"` is how people keep a spreadsheet from dropping leading zeros. */
+const valueOf = (cell: string) =>
+  cell
+    .trim()
+    .replace(/^="(.*)"$/, '$1')
+    .normalize();
