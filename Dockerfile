@@ -11,6 +11,7 @@ FROM node:24-slim
 WORKDIR /app
 COPY package.json LICENSE ./
 COPY migrations migrations
+COPY profiles profiles
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
 RUN ln -s /app/dist/cli/main.js /usr/local/bin/tillgate && install -d -o node -g node /data

@@ -1,5 +1,5 @@
 import type { Config } from './config';
-import { STANDARD } from './frames/standard';
+import { loadProfile } from './frames/load-profile';
 import { adminRoutes } from './http/admin-routes';
 import { createApp } from './http/app';
 import { channelRoutes } from './http/channel-routes';
@@ -19,7 +19,7 @@ export interface Ports {
 /** A node's three ports. */
 export function createListeners(config: Config, services: Services) {
   const http = createHttpServer(createApp(services, posRoutes, channelRoutes, sandboxRoutes));
-  const tcp = createTcpServer(STANDARD, services);
+  const tcp = createTcpServer(loadProfile('standard'), services);
   const admin = createHttpServer(createApp(services, adminRoutes));
 
   return {

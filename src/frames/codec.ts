@@ -1,103 +1,238 @@
-// Frames are handled as latin1 strings, one character to a byte, which V8 slices and joins cheaply.
-import iconv from 'iconv-lite';
-import type { Field, Message, Profile } from './profile';
+import { type Envelope, envelopeOf } from './envelope';
+import { type FieldCodec, fieldCodec, UNREADABLE } from './field-codec';
+import type { Direction, Field, Format, Message, Profile, Value, Values } from './profile';
+import { presentTime } from './times';
 
-export type Values = Record<string, string | number | null | undefined>;
-
-export interface Request {
-  /** The header's bytes as they came. */
-  echo: string;
+export interface Decoded {
+  direction: Direction;
+  frame: string;
+  type: string | undefined;
   /** Absent for an unknown type. */
   message: Message | undefined;
+  /** In our words. A blank field is undefined, and a time is as the terminal writes it. */
   values: Values;
   /** What is wrong with the frame, naming the field but never its value. */
   problem: string | undefined;
+  /** Each field's bytes, less its separator, as far as the frame goes. */
+  raw: string[];
 }
 
-const SPACE = 0x20;
-const DIGITS = /^\d+$/;
+export interface PlacedField {
+  name: string;
+  role: Field['role'];
+  format: Format;
+  /** In the whole frame. */
+  offset: number;
+  length: number;
+  /** As on the wire, less the padding. */
+  text: string;
+  value: Value;
+  /** In ISO 8601, if the field holds a real time. */
+  instant: string | undefined;
+}
 
-const widthOf = (fields: Field[]) => fields.reduce((sum, field) => sum + field.width, 0);
+type Step = Field & { codec: FieldCodec };
+type Writer = (values: Values, request: Decoded | undefined) => string;
 
-/** Turns frames into values and back, for any profile. */
+/** How one type's frames are read and written. */
+interface Plan {
+  steps: Record<Direction, Step[]>;
+  writers: Record<Direction, Writer[]>;
+}
+
+/** Turns whole frames into values and back, in both directions, for any profile. */
 export class Codec {
-  private readonly headerWidth: number;
-  private readonly messages: Map<unknown, Message>;
+  readonly envelope: Envelope;
+  private readonly plans = new Map<Message | undefined, Plan>();
+  private readonly headerPlan: Plan;
+  private readonly byReplyType = new Map<unknown, Message>();
 
   constructor(readonly profile: Profile) {
-    this.headerWidth = widthOf(profile.header);
-    this.messages = new Map(Object.entries(profile.messages));
+    this.envelope = envelopeOf(profile.envelope);
+    this.headerPlan = this.plan(profile.header, undefined);
+    this.plans.set(undefined, this.headerPlan);
+    for (const message of [...profile.messages.values()].reverse()) {
+      this.plans.set(message, this.plan(message, message));
+      this.byReplyType.set(message.replyType, message);
+    }
   }
 
-  /** `frame` is what follows the length. */
-  decodeRequest(frame: string): Request {
-    const { headerWidth } = this;
-    const echo = frame.slice(0, headerWidth).padEnd(headerWidth);
-    const values: Values = {};
-    let problem = this.decodeFields(echo, 0, this.profile.header, values);
-    const message = this.messages.get(values.type);
-    if (message) {
-      problem ??= this.lengthProblem(frame, message);
-      problem ??= this.decodeFields(frame, headerWidth, message.request, values);
+  decodeRequest(frame: string): Decoded {
+    return this.decode('request', frame, undefined);
+  }
+
+  /** The request settles the layout where replies have no type, or share one. */
+  decodeReply(frame: string, request?: Decoded): Decoded {
+    return this.decode('reply', frame, request?.message);
+  }
+
+  /** Throws if a value does not fit its field. Only text is cut to fit. */
+  encodeRequest(type: string, values: Values): string {
+    const message = this.profile.messages.get(type);
+    if (!message) throw new Error(this.unknownType());
+    return this.encode(this.plans.get(message)!.writers.request, values, undefined);
+  }
+
+  /** Always at full length. `values` holds the `responseCode`. Throws as `encodeRequest` does. */
+  encodeReply(request: Decoded, values: Values): string {
+    return this.encode(this.plans.get(request.message)!.writers.reply, values, request);
+  }
+
+  /** Whether the reply is of this request's type, and echoes its fields. */
+  answers(reply: Decoded, request: Decoded): boolean {
+    if (reply.message !== request.message) return false;
+    return this.stepsOf(reply).every(
+      ({ role, name, source }) => role !== 'echo' || reply.values[name] === request.values[source],
+    );
+  }
+
+  fieldsOf(decoded: Decoded): PlacedField[] {
+    const steps = this.stepsOf(decoded);
+    let at = 0;
+    return decoded.raw.map((bytes, index) => {
+      const { name, role, format, separator, codec } = steps[index]!;
+      const offset = this.envelope.offsetOf(at);
+      at += bytes.length + (separator?.length ?? 0);
+      const text = codec.text(bytes) ?? '';
+      const value = role === 'constant' || role === 'filler' ? text : decoded.values[name];
+      const instant = codec.times?.read(text);
+      return { name, role, format, offset, length: bytes.length, text, value, instant };
+    });
+  }
+
+  /** The same frame with other values in some fields. No other byte of its content changes. */
+  rewrite(decoded: Decoded, values: Values): string {
+    const steps = this.stepsOf(decoded);
+    const content = this.envelope.contentOf(decoded.frame);
+    let rewritten = '';
+    let at = 0;
+    decoded.raw.forEach((bytes, index) => {
+      const { name, width, separator, codec } = steps[index]!;
+      const isWhole = separator !== undefined || bytes.length === width;
+      rewritten += isWhole && Object.hasOwn(values, name) ? codec.write(values[name]) : bytes;
+      at += bytes.length;
+      rewritten += content.slice(at, (at += separator?.length ?? 0));
+    });
+    return this.envelope.seal(rewritten + content.slice(at));
+  }
+
+  private stepsOf({ message, direction }: Decoded): Step[] {
+    return this.plans.get(message)!.steps[direction];
+  }
+
+  private decode(direction: Direction, frame: string, expected: Message | undefined): Decoded {
+    const decoded: Decoded = {
+      direction,
+      frame,
+      type: undefined,
+      message: undefined,
+      values: {},
+      problem: undefined,
+      raw: [],
+    };
+    const content = this.envelope.contentOf(frame);
+    const bodyAt = readFields(content, 0, this.headerPlan.steps[direction], decoded);
+    const type = (decoded.type = decoded.values.type as string | undefined);
+    if (direction === 'request') decoded.message = this.profile.messages.get(type!);
+    else if (expected && (type ?? expected.replyType) === expected.replyType) {
+      decoded.message = expected;
+    } else decoded.message = this.byReplyType.get(type) ?? this.profile.messages.get(type!);
+
+    if (!decoded.message) {
+      decoded.problem = this.unknownType();
+    } else if (bodyAt >= 0) {
+      const steps = this.stepsOf(decoded);
+      const end = readFields(content, bodyAt, steps, decoded);
+      if (end >= 0 && end < content.length) {
+        decoded.problem ??= `${content.length - end} bytes follow ${steps.at(-1)!.name}.`;
+      }
+    }
+    return decoded;
+  }
+
+  private encode(writers: Writer[], values: Values, request: Decoded | undefined): string {
+    let content = '';
+    for (const write of writers) content += write(values, request);
+    return this.envelope.seal(content);
+  }
+
+  private unknownType(): string {
+    return `type must be one of ${[...this.profile.messages.keys()].join(', ')}.`;
+  }
+
+  private plan(fields: Record<Direction, Field[]>, message: Message | undefined): Plan {
+    const stepOf = (field: Field) => ({ ...field, codec: fieldCodec(field, this.profile.charset) });
+    const request = fields.request.map(stepOf);
+    const reply = fields.reply.map(stepOf);
+    return {
+      steps: { request, reply },
+      writers: {
+        request: request.map((step) => writerOf(step, message?.type, request)),
+        reply: reply.map((step) => writerOf(step, message?.replyType, request)),
+      },
+    };
+  }
+}
+
+/** Reads the steps that `decoded` lacks. Returns where they end, or -1 if the content ends first. */
+function readFields(content: string, start: number, steps: Step[], decoded: Decoded): number {
+  const { raw, values } = decoded;
+  let at = start;
+  for (let index = raw.length; index < steps.length; index++) {
+    const { name, role, width, separator, codec, bytes: constant } = steps[index]!;
+    let bytes;
+    if (separator === undefined) {
+      raw.push((bytes = content.slice(at, at + width)));
+      if (bytes.length < width) {
+        decoded.problem ??= `${name} is cut short: it has ${bytes.length} of ${width} bytes.`;
+        return -1;
+      }
+      at += width;
     } else {
-      problem = `type must be one of ${[...this.messages.keys()].join(', ')}.`;
+      // Terminals leave out the last separator, and empty fields at the end.
+      const found = separator === '' ? -1 : content.indexOf(separator, at);
+      raw.push((bytes = content.slice(at, found < 0 ? undefined : found)));
+      if (bytes.length > width) decoded.problem ??= `${name} is longer than ${width} bytes.`;
+      at = found < 0 ? content.length : found + 1;
     }
-    return { echo, message, values, problem };
-  }
 
-  /** The whole frame, always at full length. Throws if a value does not fit its field. */
-  encodeReply({ echo, message }: Request, responseCode: string, values: Values): string {
-    let body = echo + this.encodeFields(this.profile.replyHeader, { responseCode });
-    if (message) body += this.encodeFields(message.reply, values);
-    return String(body.length).padStart(this.profile.lengthDigits, '0') + body;
-  }
-
-  private lengthProblem(frame: string, message: Message): string | undefined {
-    const expected = this.headerWidth + widthOf(message.request);
-    if (frame.length === expected) return undefined;
-    const fields = [...this.profile.header, ...message.request];
-    const cut = fields.find((_, index) => widthOf(fields.slice(0, index + 1)) > frame.length);
-    const where = cut ? `${cut.name} is cut short` : `bytes follow ${fields.at(-1)?.name}`;
-    return `${where}: the length is ${frame.length}, and must be ${expected}.`;
-  }
-
-  private decodeFields(frame: string, offset: number, fields: Field[], values: Values) {
-    let problem: string | undefined;
-    let start = offset;
-    for (const { name, type, width } of fields) {
-      let end = start + width;
-      while (end > start && frame.charCodeAt(end - 1) === SPACE) end--;
-      const raw = frame.slice(start, end);
-      start += width;
-
-      if (type === 'text') values[name] = this.decodeText(raw);
-      else if (type !== 'number') values[name] = raw;
-      else if (raw.length === width && DIGITS.test(raw)) values[name] = Number(raw);
-      else problem ??= `${name} must be ${width} digits.`;
+    if (role === 'constant') {
+      if (bytes !== constant) decoded.problem ??= `${name} is not the profile's constant.`;
+    } else if (role !== 'filler') {
+      const value = codec.read(bytes);
+      if (value === UNREADABLE) decoded.problem ??= `${name} must be digits.`;
+      else values[name] = value;
     }
-    return problem;
   }
+  return at;
+}
 
-  /** Terminals cut text to the field's width, sometimes through its last character. */
-  private decodeText(raw: string): string {
-    return iconv.decode(Buffer.from(raw, 'latin1'), this.profile.charset).replace(/\uFFFD$/, '');
+function writerOf(step: Step, type: string | undefined, requestSteps: Step[]): Writer {
+  const { role, source, separator = '' } = step;
+  const { write } = step.codec;
+  const always = (bytes: string) => () => bytes;
+  if (role === 'constant' || role === 'filler') return always(step.bytes + separator);
+  if (role === 'echo') return echoOf(step, requestSteps);
+  if (source === 'type') {
+    return type === undefined ? echoOf(step, requestSteps) : always(write(type) + separator);
   }
+  if (source === 'now') return (values) => write(values.now ?? presentTime()) + separator;
+  return separator
+    ? (values) => write(values[source]) + separator
+    : (values) => write(values[source]);
+}
 
-  private encodeFields(fields: Field[], values: Values): string {
-    let encoded = '';
-    for (const { name, type, width } of fields) {
-      const value = values[name];
-      const bytes = value === undefined || value === null ? '' : this.encodeValue(type, value);
-      if (bytes.length > width) throw new Error(`${name} does not fit in ${width} bytes.`);
-      encoded += type === 'number' && bytes ? bytes.padStart(width, '0') : bytes.padEnd(width);
-    }
-    return encoded;
+/** Never fails, so that even the worst request can be refused. */
+function echoOf({ source, width, separator, blank }: Step, requestSteps: Step[]): Writer {
+  const index = requestSteps.findIndex(({ name }) => name === source);
+  if (separator === undefined) {
+    return (_, request) => {
+      const bytes = request!.raw[index] ?? '';
+      return bytes.length === width ? bytes : bytes.slice(0, width).padEnd(width, blank);
+    };
   }
-
-  private encodeValue(type: Field['type'], value: string | number): string {
-    const text = String(value);
-    if (type === 'time') return text.slice(0, 19).replace(/\D/g, '');
-    if (type === 'text') return iconv.encode(text, this.profile.charset).toString('latin1');
-    return text;
-  }
+  return (_, request) => {
+    const bytes = request!.raw[index] ?? '';
+    return (bytes.length > width ? bytes.slice(0, width) : bytes) + separator;
+  };
 }

@@ -1,37 +1,61 @@
-import type { Profile } from './profile';
+import { ACK, ENQ, EOT, NAK } from './bytes';
+import { type Envelope, envelopeOf } from './envelope';
+import { hasControlBytes, type Profile } from './profile';
 
-const ZERO = 0x30;
+export interface Piece {
+  /** A `damaged` frame has the wrong checksum; a `keepAlive` is an empty one. */
+  kind: 'frame' | 'damaged' | 'control' | 'keepAlive';
+  bytes: string;
+}
 
-/** Finds frames in a stream, however it was split or merged on the way. */
+/** Finds the pieces of a stream in either direction, however it was split or merged on the way. */
 export class Splitter {
-  /** Set by a length that is not digits. Nothing after it can be trusted. */
-  broken = false;
+  /** Why no frame can begin here. Nothing after that can be trusted. */
+  broken: string | undefined;
+  private readonly envelope: Envelope;
+  private readonly controlBytes: boolean;
   private buffered = '';
   private offset = 0;
 
-  constructor(private readonly profile: Profile) {}
+  constructor(profile: Profile) {
+    this.envelope = envelopeOf(profile.envelope);
+    this.controlBytes = hasControlBytes(profile.conversation);
+  }
+
+  /** How many bytes `next` has not given out. */
+  get pending(): number {
+    return this.buffered.length - this.offset;
+  }
 
   push(bytes: string): void {
-    this.buffered = this.buffered.slice(this.offset) + bytes;
+    if (this.broken) return;
+    this.buffered = this.buffered === '' ? bytes : this.buffered.slice(this.offset) + bytes;
     this.offset = 0;
   }
 
-  /** The next whole frame without its length: empty for a keep-alive. */
-  next(): string | undefined {
-    const { buffered, offset } = this;
-    const start = offset + this.profile.lengthDigits;
-    let length = 0;
-    for (let at = offset; at < start; at++) {
-      if (at >= buffered.length) return undefined;
-      const digit = buffered.charCodeAt(at) - ZERO;
-      if (digit < 0 || digit > 9) {
-        this.broken = true;
-        return undefined;
+  next(): Piece | undefined {
+    const { buffered, offset, envelope } = this;
+    if (buffered === '' || this.broken) return undefined;
+    if (this.controlBytes) {
+      const byte = buffered[offset];
+      if (byte === ACK || byte === NAK || byte === ENQ || byte === EOT) {
+        return { kind: 'control', bytes: this.take(1) };
       }
-      length = length * 10 + digit;
     }
-    if (start + length > buffered.length) return undefined;
-    this.offset = start + length;
-    return buffered.slice(start, this.offset);
+    const size = envelope.measure(buffered, offset);
+    if (typeof size === 'string') this.broken = size;
+    if (typeof size === 'string' || size === 0) return undefined;
+    const bytes = this.take(size);
+    if (!envelope.isIntact(bytes)) return { kind: 'damaged', bytes };
+    return { kind: size === envelope.overhead ? 'keepAlive' : 'frame', bytes };
+  }
+
+  private take(size: number): string {
+    const bytes = this.buffered.slice(this.offset, (this.offset += size));
+    if (this.offset === this.buffered.length) {
+      this.buffered = '';
+      this.offset = 0;
+    }
+    return bytes;
   }
 }

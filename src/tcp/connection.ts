@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
-import type { Codec, Request, Values } from '../frames/codec';
-import type { Operation } from '../frames/profile';
+import type { Codec, Decoded as Request } from '../frames/codec';
+import type { Operation, Values } from '../frames/profile';
 import { Splitter } from '../frames/splitter';
 import { Peer } from '../merchants/access';
 import { parseAddress } from '../merchants/networks';
@@ -68,7 +68,7 @@ export class Connection {
     while (this.inFlight < MAX_IN_FLIGHT && !socket.writableNeedDrain) {
       const frame = splitter.next();
       if (frame === undefined) return this.awaitMore();
-      this.accept(frame);
+      this.accept(frame.bytes, frame.kind === 'keepAlive');
     }
     this.paused = true;
     socket.pause();
@@ -91,11 +91,11 @@ export class Connection {
     }
   }
 
-  private accept(frame: string): void {
+  private accept(frame: string, isKeepAlive: boolean): void {
     const { codec } = this.listener;
-    if (frame === '') {
+    if (isKeepAlive) {
       const slot = this.reserve();
-      return queueMicrotask(() => this.fill(slot, '0'.repeat(codec.profile.lengthDigits)));
+      return queueMicrotask(() => this.fill(slot, frame));
     }
     const request = codec.decodeRequest(frame);
     const result = this.dispatch(request);
@@ -153,11 +153,7 @@ export class Connection {
   private answer(slot: Slot, request: Request, values: Values): void {
     let reply;
     try {
-      reply = this.listener.codec.encodeReply(
-        request,
-        String(values.responseCode ?? '0000'),
-        values,
-      );
+      reply = this.listener.codec.encodeReply(request, { responseCode: '0000', ...values });
     } catch (error) {
       return this.refuse(slot, request, error);
     }

@@ -1,5 +1,4 @@
-import type { Values } from '../frames/codec';
-import type { Operation } from '../frames/profile';
+import type { Operation, Values } from '../frames/profile';
 import type { Peer } from '../merchants/access';
 import { paymentOf } from '../model/payment';
 import type { Presence } from '../polling/wait-service';

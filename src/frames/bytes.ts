@@ -1,0 +1,31 @@
+// Frames are handled as latin1 strings, one character to a byte, which V8 slices and joins cheaply.
+
+// prettier-ignore
+const CONTROL_NAMES = [
+  'NUL', 'SOH', 'STX', 'ETX', 'EOT', 'ENQ', 'ACK', 'BEL', 'BS', 'HT', 'LF', 'VT', 'FF', 'CR', 'SO', 'SI',
+  'DLE', 'DC1', 'DC2', 'DC3', 'DC4', 'NAK', 'SYN', 'ETB', 'CAN', 'EM', 'SUB', 'ESC', 'FS', 'GS', 'RS', 'US',
+];
+
+export const EOT = '\x04';
+export const ENQ = '\x05';
+export const ACK = '\x06';
+export const NAK = '\x15';
+
+/** A byte as a profile writes it: `STX`, `SPACE`, `0x1C`, or one ASCII character. */
+export function parseByte(text: string): string | undefined {
+  if (/^[ -~]$/.test(text)) return text;
+  if (/^0x[\da-f]{2}$/i.test(text)) return String.fromCharCode(Number(text));
+  const name = text.toUpperCase();
+  if (name === 'SPACE') return ' ';
+  const code = CONTROL_NAMES.indexOf(name);
+  return code < 0 ? undefined : String.fromCharCode(code);
+}
+
+export const toHex = (bytes: string) => Buffer.from(bytes, 'latin1').toString('hex');
+export const fromHex = (hex: string) => Buffer.from(hex, 'hex').toString('latin1');
+
+/** Printable ASCII as it is, and other bytes as `<STX>` or `<8C>`. */
+export const showBytes = (bytes: string) =>
+  bytes.replace(/[^ -~]/g, (byte) => {
+    return `<${CONTROL_NAMES[byte.charCodeAt(0)] ?? toHex(byte).toUpperCase()}>`;
+  });

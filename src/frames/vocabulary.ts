@@ -1,0 +1,61 @@
+// The values that a frame can carry, by the names that a profile uses for them.
+import { REFUSALS } from '../model/refusal';
+import { RESPONSE_CODES, TRANSITIONS, type Transition } from '../model/states';
+import type { Operation } from './profile';
+
+/** The most characters that each value has. */
+export const LONGEST = new Map([
+  ['posId', 16],
+  ['key', 64],
+  ['transactionNo', 20],
+  ['orderNo', 32],
+  ['refundNo', 32],
+  ['approvalNo', 32],
+  ['channel', 16],
+  ['currency', 3],
+  ['amount', 12],
+  ['refundedAmount', 12],
+  ['statusVersion', 4],
+  ['qr', 170],
+]);
+
+export const NUMBERS = ['amount', 'refundedAmount', 'statusVersion', 'after', 'wait'];
+export const TIMES = ['createdAt', 'approvedAt', 'expiresAt', 'now'];
+
+const stages = Object.values<Transition>(TRANSITIONS).flatMap(({ stage }) => stage ?? []);
+const refusalCodes = Object.values(REFUSALS)
+  .filter((refusal) => refusal !== REFUSALS.notFound)
+  .map(({ responseCode }) => responseCode);
+
+/** The values that are one of a few words. */
+export const CHOICES = new Map<string, string[]>([
+  ['status', Object.keys(RESPONSE_CODES)],
+  ['stage', [...new Set(['ISSUED', ...stages])]],
+  ['state', ['PENDING', 'SUCCEEDED', 'FAILED']],
+  ['responseCode', [...new Set([...Object.values(RESPONSE_CODES), ...refusalCodes])]],
+]);
+
+/** Text, even where a profile calls it a number: leading zeros and all 20 digits count. */
+export const isIdentifier = (name: string) =>
+  name === 'type' || CHOICES.has(name) || (LONGEST.has(name) && !NUMBERS.includes(name));
+
+/** What each operation's request must hold: one name from each list. */
+export const NEEDS: Record<Operation, string[][]> = {
+  echo: [],
+  signOn: [['posId'], ['key']],
+  create: [['posId'], ['orderNo'], ['amount']],
+  lookUp: [['posId'], ['transactionNo']],
+  lookUpOrder: [['posId'], ['orderNo']],
+  wait: [['posId'], ['transactionNo'], ['after'], ['wait']],
+  confirm: [['posId'], ['transactionNo']],
+  cancel: [['posId'], ['transactionNo', 'orderNo']],
+  refund: [['posId'], ['transactionNo'], ['refundNo'], ['amount']],
+};
+
+// prettier-ignore
+export const REPLY_VALUES = [
+  'type', 'responseCode', 'now',
+  'transactionNo', 'posId', 'orderNo', 'status', 'stage', 'statusVersion', 'amount', 'refundedAmount',
+  'currency', 'channel', 'approvalNo', 'createdAt', 'approvedAt', 'expiresAt',
+  'qr', 'refundNo', 'state',
+];
