@@ -72,7 +72,7 @@ export class Connection {
     private readonly log: Log,
   ) {
     this.client = createClient(config);
-    this.client.on('error', (error) => (this.obstacle = reasonOf(error)));
+    this.client.on('error', (error) => (this.obstacle = this.causeOf(error)));
     this.client.on('close', () => (this.obstacle ??= 'the connection closed'));
     this.client.on('ready', () => {
       this.inspected = this.inspect();
@@ -94,9 +94,7 @@ export class Connection {
     try {
       return await within(timeoutMs, command(this.client));
     } catch (error) {
-      const cause = reasonOf(error);
-      const forbidden = /NOPERM.*'eval|unknown command .eval/i.test(cause);
-      return this.trip(forbidden ? 'it forbids scripts (EVAL and EVALSHA)' : cause);
+      return this.trip(this.causeOf(error));
     }
   }
 
@@ -118,13 +116,33 @@ export class Connection {
   }
 
   private async inspect(): Promise<void> {
+    const { client } = this;
     try {
-      this.obstacle = obstacleIn(await this.client.info());
+      const obstacle = await client.info().then(obstacleIn, (error) => {
+        // Where INFO is forbidden or renamed, the relay's script will show what is wrong.
+        if (!/^(NOPERM|ERR|BUSY)/.test(reasonOf(error))) throw error;
+        return undefined;
+      });
+      // When its own SELECT fails the client goes on in database 0, which may be someone else's.
+      if (!obstacle && client.options.db) await client.select(client.options.db);
+      this.obstacle = obstacle;
     } catch (error) {
-      // Where INFO is forbidden or renamed, the relay's script will show what is wrong.
-      const cause = reasonOf(error);
-      this.obstacle = /^(NOPERM|ERR|BUSY)/.test(cause) ? undefined : cause;
+      this.obstacle = this.causeOf(error);
+      // A busy server may pass later, and only a new connection is inspected again.
+      if (this.obstacle.startsWith('BUSY')) client.disconnect(true);
     }
+  }
+
+  /** In an operator's words, and the same at each retry, so that it is logged once. */
+  private causeOf(error: unknown): string {
+    const cause = reasonOf(error);
+    if (/NOPERM.*'eval|unknown command .eval/i.test(cause)) {
+      return 'it forbids scripts (EVAL and EVALSHA)';
+    }
+    if (cause.includes('No such master')) {
+      return `the Sentinels know no master named "${this.client.options.name}"`;
+    }
+    return cause.replace(/ Retrying from scratch after \d+ms\./, '');
   }
 }
 
