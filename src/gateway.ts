@@ -4,6 +4,7 @@ import { SnapshotCache } from './cache/snapshot-cache';
 import { ChannelService } from './channels/channel-service';
 import { type Deliver, ORDER_INTERVAL_MS, OrderSender } from './channels/order-sender';
 import type { Config } from './config';
+import { Backlog, BACKLOG_INTERVAL_MS } from './ledger/backlog';
 import { LedgerClock } from './ledger/clock';
 import { deleteLapsed } from './ledger/housekeeping';
 import { closeLedger, type Database, openLedger } from './ledger/ledger';
@@ -24,6 +25,7 @@ import { reasonOf } from './runtime/failure';
 import type { Log } from './runtime/log';
 import { Loops } from './runtime/loops';
 import { Metrics } from './runtime/metrics';
+import { Traffic } from './runtime/traffic';
 import type { SavedKeys } from './sandbox/data-dir';
 import { setUpDemo } from './sandbox/demo';
 import { SandboxService, WALLET_INTERVAL_MS } from './sandbox/sandbox-service';
@@ -63,6 +65,7 @@ export async function createGateway(config: Config, database: Database, log: Log
     config.mode === 'sandbox' ? new SandboxService(ledger.background, access, channels) : undefined;
   const deliver: Deliver = (order, signal) => (sandbox ?? channels).send(order, signal);
   const orders = new OrderSender(ledger.orders, deliver, log);
+  const backlog = new Backlog(ledger.background, config.orderOverdueSeconds, metrics);
   const { paymentTtlSeconds } = config;
   let stopping = false;
 
@@ -77,6 +80,7 @@ export async function createGateway(config: Config, database: Database, log: Log
     support: new SupportService(ledger.office, funnel, config.orderOverdueSeconds),
     log,
     metrics,
+    traffic: new Traffic(metrics),
     unreadiness() {
       if (stopping) return 'The node is stopping.';
       const heard = clock.readingAgeMs < LEDGER_SILENCE_MS && directory.isFresh(performance.now());
@@ -94,6 +98,7 @@ export async function createGateway(config: Config, database: Database, log: Log
     loops.every(AUDIT_INTERVAL_MS, 'auditor', () => auditor.audit());
     loops.every(HOUSEKEEPING_INTERVAL_MS, 'housekeeping', () => deleteLapsed(background));
     loops.every(ORDER_INTERVAL_MS, 'orders', () => orders.pass());
+    loops.every(BACKLOG_INTERVAL_MS, 'backlog', () => backlog.read());
     loops.every(RECHECK_INTERVAL_MS, 'waiters', () => waits.recheckAll());
     cache.listen((transactionNo) => waits.hint(transactionNo), loops);
     if (sandbox) loops.every(WALLET_INTERVAL_MS, 'wallet', () => sandbox.playScenarios());

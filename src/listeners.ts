@@ -21,6 +21,8 @@ export function createListeners(config: Config, services: Services) {
   const http = createHttpServer(createApp(services, posRoutes, channelRoutes, sandboxRoutes));
   const tcp = createTcpServer(loadProfile('standard'), services);
   const admin = createHttpServer(createApp(services, adminRoutes));
+  services.traffic.watch(http.server, 'http');
+  services.traffic.watch(tcp.server, 'tcp');
 
   return {
     async open(): Promise<Ports> {

@@ -7,6 +7,7 @@ import type { PollingService } from './polling/polling-service';
 import type { WaitService } from './polling/wait-service';
 import type { Log } from './runtime/log';
 import type { Metrics } from './runtime/metrics';
+import type { Traffic } from './runtime/traffic';
 import type { SandboxService } from './sandbox/sandbox-service';
 
 /** All that an adapter may use. */
@@ -22,6 +23,7 @@ export interface Services {
   sandbox: SandboxService | undefined;
   log: Log;
   metrics: Metrics;
+  traffic: Traffic;
   /** Why the node cannot serve, if it cannot. */
   unreadiness(): string | undefined;
 }

@@ -2,6 +2,7 @@ import { isIP } from 'node:net';
 import { Redis, type RedisOptions } from 'ioredis';
 import type { RedisConfig } from '../config';
 import { reasonOf } from '../runtime/failure';
+import { Histogram } from '../runtime/histogram';
 import type { Log } from '../runtime/log';
 import { type ScriptCommands, SCRIPTS } from './scripts';
 
@@ -61,6 +62,7 @@ export class Connection {
   /** While open, only the relay tries Redis. It starts open, until the relay's first script. */
   breakerOpen = true;
   failures = 0;
+  readonly durations = new Histogram();
   private readonly client: Client;
   private readonly loggedCauses = new Set<string>();
   /** Why the server cannot be used at all, if so. */
@@ -91,11 +93,19 @@ export class Connection {
 
   async call<T>(command: (client: Client) => Promise<T>, timeoutMs = TIMEOUT_MS) {
     if (this.obstacle !== undefined) return this.trip(this.obstacle);
+    const sentAtMs = performance.now();
     try {
       return await within(timeoutMs, command(this.client));
     } catch (error) {
       return this.trip(this.causeOf(error));
+    } finally {
+      this.durations.observe(performance.now() - sentAtMs);
     }
+  }
+
+  /** '' on failure, which leaves the breaker alone: a Redis that forbids INFO is still of use. */
+  info(): Promise<string> {
+    return within(CONNECT_TIMEOUT_MS, this.client.info()).catch(() => '');
   }
 
   closeBreaker(): void {

@@ -8,6 +8,7 @@ import type { Metrics } from '../runtime/metrics';
 import { Connection } from './connection';
 import { CURSOR_KEY, KEY_GRACE_MS, keyOf, parseValue, scriptInput } from './formats';
 import { HINT_PING_INTERVAL_MS, Hints } from './hints';
+import { RedisUsage, USAGE_INTERVAL_MS } from './redis-usage';
 import { relay, RELAY_INTERVAL_MS } from './relay';
 import { Replica } from './replica';
 
@@ -23,6 +24,7 @@ export interface Ticket {
 /** The door to Redis. It never throws: when Redis fails or is absent, every read is a miss. */
 export class SnapshotCache {
   private readonly replica: Replica | undefined;
+  private readonly usage: RedisUsage | undefined;
   private hints: Hints | undefined;
   private refusedRefills = 0;
 
@@ -36,6 +38,7 @@ export class SnapshotCache {
     const replica = new Replica(new Connection(config, log), clock);
     this.replica = replica;
     const { connection } = replica;
+    this.usage = new RedisUsage(connection, metrics);
     metrics.gauge('cache_breaker_open', 'Whether Redis is being avoided.', [], () =>
       Number(connection.breakerOpen),
     );
@@ -56,6 +59,7 @@ export class SnapshotCache {
     await replica.connection.open();
     await relay(replica, relaySession).catch(() => {});
     loops.every(RELAY_INTERVAL_MS, 'relay', () => relay(replica, relaySession));
+    loops.every(USAGE_INTERVAL_MS, 'Redis usage', async () => this.usage?.read());
   }
 
   /** Calls `onHint` soon after a payment changes on any node, but not always. */

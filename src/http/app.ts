@@ -23,6 +23,6 @@ export function createApp(services: Services, ...routes: Routes[]): Express {
   app.use(() => {
     throw new Refusal('notFound', 'There is no such method and path on this port.');
   });
-  app.use(problemHandler(services.log));
+  app.use(problemHandler(services));
   return app;
 }

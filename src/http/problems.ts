@@ -1,10 +1,10 @@
 import type { ErrorRequestHandler } from 'express';
 import { Refusal, REFUSALS } from '../model/refusal';
-import type { Log } from '../runtime/log';
+import type { Services } from '../services';
 import { MAX_BODY_BYTES, requestIdOf, sendJson } from './messages';
 
 /** Sends any error as an RFC 9457 problem document. */
-export function problemHandler(log: Log): ErrorRequestHandler {
+export function problemHandler({ log, traffic }: Services): ErrorRequestHandler {
   return (error: unknown, request, response, next) => {
     const requestId = requestIdOf(request);
     const { kind, message, payment } = fromExpress(error) ?? log.refusalFor(error, { requestId });
@@ -19,6 +19,8 @@ export function problemHandler(log: Log): ErrorRequestHandler {
     if (!request.socket.destroyed) {
       // The route's pattern, since a path or a detail could hold a misplaced key.
       const route = String((request.route as { path: unknown } | undefined)?.path ?? '');
+      // A stopping node fails its health checks on purpose.
+      if (route !== '/readyz') traffic.refused('http', responseCode);
       log.info('Refused a request', { requestId, responseCode, method: request.method, route });
     }
     sendJson(response, status, problem, { type: 'application/problem+json', requestId });

@@ -46,6 +46,14 @@ export function openLedger(database: Database, log: Log, metrics: Metrics): Ledg
   );
   metrics.gauge('ledger_connections_in_use', 'Busy connections.', ['pool'], each('inUse'));
   metrics.gauge('ledger_waiting', 'Work waiting for a connection.', ['pool'], each('queued'));
+  metrics.gauge('ledger_connections_max', "The pool's size.", ['pool'], () =>
+    poolsOf(ledger).map((pool) => [{ pool: pool.name }, pool.limits.size]),
+  );
+  metrics.durations(
+    'ledger_wait',
+    'Waits for a connection.',
+    poolsOf(ledger).map((pool) => [{ pool: pool.name }, pool.waits]),
+  );
   return ledger;
 }
 

@@ -3,6 +3,7 @@ import knex, { type Knex } from 'knex';
 import { type Client, type ClientConfig, type QueryResult, TypeOverrides, types } from 'pg';
 import { Refusal, tryAgain } from '../model/refusal';
 import { reasonOf } from '../runtime/failure';
+import { Histogram } from '../runtime/histogram';
 import type { Log } from '../runtime/log';
 
 export type Bindings = Record<string, unknown>;
@@ -72,13 +73,14 @@ export class Pool implements Session {
   refusals = 0;
   inUse = 0;
   queued = 0;
+  readonly waits = new Histogram();
   private readonly knex: Knex;
   private failureLoggedAtMs = -Infinity;
 
   constructor(
     url: string,
     readonly name: string,
-    private readonly limits: PoolLimits,
+    readonly limits: PoolLimits,
     private readonly log: Log,
   ) {
     const settings: ClientConfig = {
@@ -134,12 +136,14 @@ export class Pool implements Session {
   private async acquire(): Promise<Client> {
     if (this.queued >= this.limits.maxQueued) throw this.unavailable('too many are waiting');
     this.queued += 1;
+    const askedAtMs = performance.now();
     try {
       return (await (this.knex.client as Knex.Client).acquireConnection()) as Client;
     } catch (error) {
       throw this.unavailable(causeOf(error));
     } finally {
       this.queued -= 1;
+      this.waits.observe(performance.now() - askedAtMs);
     }
   }
 

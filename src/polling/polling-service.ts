@@ -55,10 +55,10 @@ export class PollingService {
       ]),
     );
     const { http, tcp } = this.answered;
-    metrics.durations('poll_duration', 'From admitting a poll to having its answer.', 'protocol', {
-      http: http.durations,
-      tcp: tcp.durations,
-    });
+    metrics.durations('poll_duration', 'From admitting a poll to having its answer.', [
+      [{ protocol: 'http' }, http.durations],
+      [{ protocol: 'tcp' }, tcp.durations],
+    ]);
   }
 
   poll(caller: Caller, posId: string, transactionNo: unknown): Promise<Snapshot> {

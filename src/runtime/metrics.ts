@@ -1,8 +1,14 @@
 import { collectDefaultMetrics, Counter, Gauge, type Metric, Registry } from 'prom-client';
+import { watchEventLoop } from './event-loop';
 import { BOUNDS_MS, type Histogram } from './histogram';
 
 type Labels = Record<string, string>;
-type Readings = number | [Labels, number][];
+export type Reading = [Labels, number];
+/** An empty list is a figure that is not known now, which is not the same as 0. */
+type Readings = number | Reading[];
+
+/** Gauges of the Prometheus client that are named like counters, which promtool refuses. */
+const MISNAMED = ['handles', 'requests', 'resources'].map((kind) => `nodejs_active_${kind}_total`);
 
 /** Parts keep plain numbers, which cost nothing on the poll path; these are read at each scrape. */
 export class Metrics {
@@ -10,13 +16,16 @@ export class Metrics {
 
   constructor() {
     collectDefaultMetrics({ register: this.registry });
+    for (const name of MISNAMED) this.registry.removeSingleMetric(name);
+    const delays = watchEventLoop();
+    this.durations('event_loop_delay', 'How late a 50 ms timer fires.', [[{}, delays]]);
   }
 
   counter(name: string, help: string, labelNames: string[], read: () => Readings): void {
     new Counter({
       ...this.describe(name, help, labelNames),
       collect() {
-        this.reset();
+        empty(this, labelNames);
         for (const [labels, value] of listOf(read())) this.inc(labels, value);
       },
     });
@@ -26,14 +35,13 @@ export class Metrics {
     new Gauge({
       ...this.describe(name, help, labelNames),
       collect() {
-        this.reset();
+        empty(this, labelNames);
         for (const [labels, value] of listOf(read())) this.set(labels, value);
       },
     });
   }
 
-  /** One series for each key of `histograms`, which is the value of `labelName`. */
-  durations(name: string, help: string, labelName: string, histograms: Record<string, Histogram>) {
+  durations(name: string, help: string, series: [Labels, Histogram][]): void {
     const description = { name: `tillgate_${name}_seconds`, help, type: 'histogram' };
     const samplesOf = (labels: Labels, { counts, sumMs }: Histogram) => {
       const sample = (suffix: string, value: number, more?: Labels) => {
@@ -48,9 +56,7 @@ export class Metrics {
     };
     const get = () => ({
       ...description,
-      values: Object.entries(histograms).flatMap(([label, histogram]) =>
-        samplesOf({ [labelName]: label }, histogram),
-      ),
+      values: series.flatMap(([labels, histogram]) => samplesOf(labels, histogram)),
     });
     this.registry.registerMetric({ ...description, get } as unknown as Metric);
   }
@@ -60,5 +66,11 @@ export class Metrics {
   }
 }
 
-const listOf = (readings: Readings): [Labels, number][] =>
+function empty(metric: Counter | Gauge, labelNames: string[]): void {
+  metric.reset();
+  // A reset leaves a metric without labels at 0.
+  if (labelNames.length === 0) metric.remove({});
+}
+
+const listOf = (readings: Readings): Reading[] =>
   typeof readings === 'number' ? [[{}, readings]] : readings;
