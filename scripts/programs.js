@@ -5,7 +5,13 @@ const path = require('node:path');
 
 const POSTGRES = { title: 'PostgreSQL', apt: 'postgresql', brew: 'postgresql@17' };
 const REDIS = { title: 'Redis', apt: 'redis-server', brew: 'redis' };
-const PACKAGES = { initdb: POSTGRES, postgres: POSTGRES, 'redis-server': REDIS };
+const PACKAGES = {
+  initdb: POSTGRES,
+  postgres: POSTGRES,
+  'redis-server': REDIS,
+  pgbouncer: { title: 'PgBouncer', apt: 'pgbouncer', brew: 'pgbouncer' },
+  curl: { title: 'curl', apt: 'curl', brew: 'curl' },
+};
 
 // Debian and Homebrew keep PostgreSQL's server programs off the PATH, in a folder for each version.
 const VERSIONED_FOLDERS = [
@@ -23,7 +29,7 @@ function find(program) {
       .sort((a, b) => b.localeCompare(a, 'en', { numeric: true }))
       .map((name) => path.join(parent, name, 'bin')),
   );
-  return [...versioned, ...process.env.PATH.split(path.delimiter)]
+  return [...versioned, ...process.env.PATH.split(path.delimiter), '/usr/sbin']
     .map((folder) => path.join(folder, program))
     .find((file) => fs.existsSync(file));
 }

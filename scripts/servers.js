@@ -174,6 +174,37 @@ async function startPostgres({ cpus, settings = {} } = {}) {
   }).start();
 }
 
+/** PgBouncer in transaction mode, before the database at `databaseUrl`. */
+async function startPgBouncer(databaseUrl, { poolSize }) {
+  const user = unprivilegedUser();
+  const { folder, deleteFolder } = makeFolder('pgbouncer');
+  if (user.uid) fs.chownSync(folder, user.uid, user.gid);
+  const [port, target] = [await freePort(), new URL(databaseUrl)];
+  const configuration = [
+    '[databases]',
+    `* = host=${target.hostname} port=${target.port} user=${target.username}`,
+    '[pgbouncer]',
+    'listen_addr = 127.0.0.1',
+    `listen_port = ${port}`,
+    'unix_socket_dir =',
+    'auth_type = any',
+    'pool_mode = transaction',
+    `default_pool_size = ${poolSize}`,
+    'ignore_startup_parameters = statement_timeout,lock_timeout,idle_in_transaction_session_timeout',
+  ];
+  fs.writeFileSync(path.join(folder, 'pgbouncer.ini'), `${configuration.join('\n')}\n`);
+  return new Server({
+    url: Object.assign(target, { port }).href,
+    port,
+    folder,
+    deleteFolder,
+    user,
+    command: [locate('pgbouncer'), path.join(folder, 'pgbouncer.ini')],
+    readyLine: /process up/,
+    killSignal: 'SIGKILL',
+  }).start();
+}
+
 /** `args` are redis-server's own, such as `['--maxmemory', '2mb']`. */
 async function startRedis({ cpus, args = [], port } = {}) {
   const program = locate('redis-server');
@@ -227,4 +258,11 @@ async function startSentinel(master, { downAfterMs = 1000, lines = [], port } = 
   return sentinel.start();
 }
 
-module.exports = { freePort, startPostgres, startRedis, startReplica, startSentinel };
+module.exports = {
+  freePort,
+  startPgBouncer,
+  startPostgres,
+  startRedis,
+  startReplica,
+  startSentinel,
+};

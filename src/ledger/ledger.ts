@@ -5,7 +5,7 @@ import { Pool, type PoolLimits } from './pool';
 /** Separate pools, so that no kind of work can starve another, least of all approvals. */
 // prettier-ignore
 const POOLS = {
-  payments:   { size: 10, maxQueued: 2000, acquireTimeoutMs: 1500, statementTimeoutMs: 2000 },
+  payments:   { size: 10, maxQueued: 2000, acquireTimeoutMs: 1500, statementTimeoutMs: 2000, prepared: true },
   polls:      { size: 4,  maxQueued: 100,  acquireTimeoutMs: 1500, statementTimeoutMs: 1500 },
   relay:      { size: 2,  maxQueued: 10,   acquireTimeoutMs: 1500, statementTimeoutMs: 1500 },
   directory:  { size: 1,  maxQueued: 10,   acquireTimeoutMs: 1500, statementTimeoutMs: 1500 },

@@ -1,10 +1,18 @@
 import type { Socket } from 'node:net';
 import knex, { type Knex } from 'knex';
-import { type Client, type ClientConfig, type QueryResult, TypeOverrides, types } from 'pg';
+import {
+  type Client,
+  type ClientConfig,
+  type DatabaseError,
+  type QueryResult,
+  TypeOverrides,
+  types,
+} from 'pg';
 import { Refusal, tryAgain } from '../model/refusal';
 import { reasonOf } from '../runtime/failure';
 import { Histogram } from '../runtime/histogram';
 import type { Log } from '../runtime/log';
+import { PreparedStatements } from './prepared';
 
 export type Bindings = Record<string, unknown>;
 
@@ -18,6 +26,7 @@ export interface PoolLimits {
   maxQueued: number;
   acquireTimeoutMs: number;
   statementTimeoutMs: number;
+  prepared?: boolean;
 }
 
 /** How much longer than the server's own time-out we wait before giving up on its socket. */
@@ -75,6 +84,7 @@ export class Pool implements Session {
   queued = 0;
   readonly waits = new Histogram();
   private readonly knex: Knex;
+  private readonly prepared: PreparedStatements | undefined;
   private failureLoggedAtMs = -Infinity;
 
   constructor(
@@ -91,6 +101,7 @@ export class Pool implements Session {
       idle_in_transaction_session_timeout: IDLE_TRANSACTION_TIMEOUT_MS,
     };
     this.knex = connect(url, limits.size, settings, limits.acquireTimeoutMs);
+    this.prepared = limits.prepared ? new PreparedStatements(this.knex) : undefined;
   }
 
   query<Row>(sql: string, bindings?: Bindings): Promise<Row[]> {
@@ -149,16 +160,20 @@ export class Pool implements Session {
 
   private async send(client: Client, sql: string, bindings: Bindings = {}): Promise<QueryResult> {
     this.statements += 1;
-    const statement = this.knex.raw(sql, bindings as Knex.ValueDict).connection(client);
+    const statement =
+      this.prepared?.run(client, sql, bindings) ??
+      this.knex.raw(sql, bindings as Knex.ValueDict).connection(client);
     // A hung server or a half-open socket never reports its own time-out.
     const silenceMs = this.limits.statementTimeoutMs + SILENCE_GRACE_MS;
     const watchdog = setTimeout(() => discard(client), silenceMs);
     try {
       return (await statement) as QueryResult;
     } catch (error) {
-      const { severity, code = '' } = error as { severity?: string; code?: string };
+      const { severity, code = '', routine } = error as Partial<DatabaseError>;
       const fromServer = severity !== undefined;
-      if (fromServer && !PASSING_ERROR.test(code)) throw error;
+      // A prepared statement whose columns have changed type can never run again on its connection.
+      if (routine === 'RevalidateCachedQuery') discard(client);
+      else if (fromServer && !PASSING_ERROR.test(code)) throw error;
       // After a failover, a connection to a server that is now read-only must not be kept.
       if (!fromServer || severity === 'FATAL' || code.startsWith('25')) discard(client);
       throw this.unavailable(causeOf(error));

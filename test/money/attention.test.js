@@ -57,6 +57,16 @@ test('resolving an overdue refund changes the payment, once, and is in its histo
   await expect(cluster.sql('DELETE FROM resolutions')).rejects.toThrow('cannot be changed');
 });
 
+test('TILLGATE_ORDER_OVERDUE_SECONDS says when an order is overdue', async () => {
+  const impatient = await cluster.addNode({ TILLGATE_ORDER_OVERDUE_SECONDS: '0' });
+  await refund();
+  await waitFor(async () => {
+    const { body } = await cluster.admin('get', '/attention?limit=100', undefined, impatient);
+    expect(body.items.at(-1)).toMatchObject({ transactionNo: payment.transactionNo });
+  });
+  expect(await items()).toEqual([]);
+});
+
 test('an overdue refund never fails by itself, and once failed frees its amount', async () => {
   await refund();
   const [item] = await overdueItems();

@@ -8,6 +8,8 @@ const { migrate } = require('./processes');
 module.exports = async () => {
   // Installed here if need be, so that test files do not race to do it.
   locate('redis-server');
+  locate('pgbouncer');
+  locate('curl');
   const postgres = await startPostgres({ settings: { fsync: 'off' } });
   onCleanUp(() => postgres.stop());
   process.env.TEST_POSTGRES_URL = postgres.url;
