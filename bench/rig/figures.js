@@ -5,6 +5,11 @@ function median(values) {
   return (sorted[Math.floor(middle)] + sorted[Math.ceil(middle)]) / 2;
 }
 
+/** `share` is 0.99 for the p99. */
+const percentile = (values, share) =>
+  Float64Array.from(values).sort()[Math.ceil(share * values.length) - 1];
+
+const milliseconds = (value) => `${value.toFixed(value < 10 ? 2 : 0)} ms`;
 const whole = (value) => Math.round(value).toLocaleString('en-US');
 const percent = (share, digits = 1) => `${(100 * share).toFixed(digits)}%`;
 const times = (ratio) => `${ratio.toFixed(2)}x`;
@@ -25,4 +30,4 @@ function table(rows) {
     .join('\n');
 }
 
-module.exports = { median, percent, table, times, whole, withSpread };
+module.exports = { median, milliseconds, percent, percentile, table, times, whole, withSpread };

@@ -33,6 +33,12 @@ async function call(port, target, { key, body, headers } = {}) {
   }
 }
 
+const runCommand = (args, variables) =>
+  promisify(execFile)(process.execPath, [COMMAND, ...args], { env: environmentWith(variables) });
+
+/** The limiter counts every poll, but refuses none; no payment expires during a run. */
+const FLOOD_SETTINGS = { TILLGATE_RATE_LIMIT: '1000000', TILLGATE_PAYMENT_TTL_SECONDS: '3600' };
+
 async function startGateway({ core, postgres, redis, settings, nodeArguments = [] }) {
   if (!fs.existsSync(COMMAND)) throw new Error('the gateway is not built; run `npm run build`');
   const variables = {
@@ -44,8 +50,8 @@ async function startGateway({ core, postgres, redis, settings, nodeArguments = [
     TILLGATE_ADMIN_PORT: '0',
     ...settings,
   };
-  const env = environmentWith(variables);
-  await promisify(execFile)(process.execPath, [COMMAND, 'migrate'], { env });
+  await runCommand(['migrate'], variables);
+  const startedAtMs = performance.now();
   const server = await startServer({
     name: 'gateway',
     core,
@@ -55,11 +61,20 @@ async function startGateway({ core, postgres, redis, settings, nodeArguments = [
 
   return {
     ...server,
+    startedAtMs,
+    readyMs: performance.now() - startedAtMs,
     pos: (target, options) => call(server.ports.http, target, options),
 
     async admin(target, body) {
       const options = { key: adminKey, body };
       return JSON.parse(await call(server.ports.admin, `/admin/v1${target}`, options));
+    },
+
+    /** The sum of a metric's series. */
+    async total(name) {
+      const metrics = await call(server.ports.admin, '/metrics');
+      const samples = metrics.matchAll(new RegExp(`^tillgate_${name}(?:\\{.*\\})? (\\S+)$`, 'gm'));
+      return [...samples].reduce((sum, [, value]) => sum + Number(value), 0);
     },
 
     /** Polls answered so far, by where the answer came from. */
@@ -73,4 +88,4 @@ async function startGateway({ core, postgres, redis, settings, nodeArguments = [
   };
 }
 
-module.exports = { startGateway };
+module.exports = { FLOOD_SETTINGS, runCommand, startGateway };

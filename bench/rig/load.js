@@ -1,6 +1,7 @@
 // The load generator. It shares a core with Redis and PostgreSQL, so a poll costs it one write,
 // one read into a shared buffer and one comparison.
 const net = require('node:net');
+const { setTimeout: sleep } = require('node:timers/promises');
 
 const SILENCE_LIMIT_MS = 30_000;
 const readBuffer = Buffer.alloc(64 * 1024);
@@ -31,7 +32,8 @@ class Connection {
   #next;
   #done;
 
-  constructor({ protocol, port, tally, fail }) {
+  constructor({ protocol, port, plan, tally, fail }) {
+    this.plan = plan;
     this.#protocol = protocol;
     this.#tally = tally;
     this.#socket = net.connect({
@@ -91,17 +93,12 @@ class Connection {
   }
 }
 
-/**
- * Signs on, then polls in random order for as long as `observe(tally)` takes, and resolves with its
- * result. `tally` counts answers as they come: `{right, tryAgain}`.
- */
-async function underLoad({ protocol, port, plans }, observe) {
+/** Connects and signs on, then resolves as `drive(connections, tally)` does, or with a failure. */
+async function withConnections({ protocol, port, plans }, drive) {
   const tally = { right: 0, tryAgain: 0 };
   let fail;
   const failure = new Promise((_, reject) => (fail = reject));
-  const connections = plans.map(() => new Connection({ protocol, port, tally, fail }));
-  const runAll = (chooser) =>
-    Promise.all(connections.map((connection, index) => connection.run(chooser(plans[index]))));
+  const connections = plans.map((plan) => new Connection({ protocol, port, plan, tally, fail }));
 
   let rightAtLastCheck;
   const watchdog = setInterval(() => {
@@ -109,22 +106,61 @@ async function underLoad({ protocol, port, plans }, observe) {
     rightAtLastCheck = tally.right;
   }, SILENCE_LIMIT_MS);
 
-  async function drive() {
-    await runAll(({ signOns }) => inOrder(signOns));
-    let polling = true;
-    const drained = runAll((plan) => () => (polling ? anyOf(plan.polls) : undefined));
-    const result = await observe(tally);
-    polling = false;
-    await drained;
-    return result;
-  }
-
   try {
-    return await Promise.race([drive(), failure]);
+    const signedOn = Promise.all(connections.map((each) => each.run(inOrder(each.plan.signOns))));
+    return await Promise.race([signedOn.then(() => drive(connections, tally)), failure]);
   } finally {
     clearInterval(watchdog);
     for (const connection of connections) connection.close();
   }
+}
+
+/**
+ * Polls in random order for as long as `observe(tally)` takes, and resolves with its result.
+ * `tally` counts answers as they come: `{right, tryAgain}`.
+ */
+function underLoad(load, observe) {
+  return withConnections(load, async (connections, tally) => {
+    let polling = true;
+    const drained = Promise.all(
+      connections.map((each) => each.run(() => (polling ? anyOf(each.plan.polls) : undefined))),
+    );
+    const result = await observe(tally);
+    polling = false;
+    await drained;
+    return result;
+  });
+}
+
+/**
+ * Polls on a fixed schedule, and resolves with each answer's delay in ms. A delay counts
+ * from when the poll was due, so a stall is charged to every poll that it held back.
+ */
+function atFixedRate(load, perSecond, seconds) {
+  return withConnections(load, async (connections) => {
+    const delaysMs = new Float64Array(Math.round(perSecond * seconds));
+    const idle = [...connections];
+    const startMs = performance.now();
+    const dueAtMs = (index) => startMs + (1000 * index) / perSecond;
+    let sent = 0;
+
+    function sendDue() {
+      const nowMs = performance.now();
+      while (idle.length > 0 && sent < delaysMs.length && dueAtMs(sent) <= nowMs) {
+        const [connection, index] = [idle.shift(), sent++];
+        connection.run(inOrder([anyOf(connection.plan.polls)])).then(() => {
+          delaysMs[index] = performance.now() - dueAtMs(index);
+          if (idle.push(connection) === 1) sendDue();
+        });
+      }
+    }
+
+    while (sent < delaysMs.length || idle.length < connections.length) {
+      sendDue();
+      await sleep(1);
+    }
+    return delaysMs;
+  });
 }
 
 const anyOf = (exchanges) => exchanges[Math.floor(Math.random() * exchanges.length)];
@@ -134,4 +170,4 @@ function inOrder(exchanges) {
   return () => exchanges[index++];
 }
 
-module.exports = { planConnections, underLoad };
+module.exports = { atFixedRate, planConnections, underLoad };

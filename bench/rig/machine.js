@@ -75,4 +75,4 @@ function describeMachine() {
   return `${cpus.length} x ${cpus[0].model}, ${memory}, Linux ${os.release()}, Node ${process.version}`;
 }
 
-module.exports = { claimCores, describeMachine, residentMegabytes, startMeter };
+module.exports = { claimCores, cpuSeconds, describeMachine, residentMegabytes, startMeter };

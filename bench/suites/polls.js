@@ -5,7 +5,7 @@ const { Command } = require('commander');
 const { startBaseline } = require('../baselines/start');
 const { fillStores } = require('../baselines/store');
 const { median, percent, table, times, whole, withSpread } = require('../rig/figures');
-const { startGateway } = require('../rig/gateway');
+const { FLOOD_SETTINGS, startGateway } = require('../rig/gateway');
 const { planConnections, underLoad } = require('../rig/load');
 const { claimCores, describeMachine, residentMegabytes, startMeter } = require('../rig/machine');
 const { count, duration, someOf } = require('../rig/options');
@@ -16,14 +16,12 @@ const { startStores } = require('../rig/stores');
 
 const PROTOCOLS = Object.keys(protocols);
 const CONTESTANTS = ['gateway', 'cache-aside', 'pipelined', 'constant'];
-/** The least that the gateway's rate should be, as a multiple of each baseline's. */
-const TARGETS = { 'cache-aside': { http: 8, tcp: 7 }, pipelined: { http: 1.25, tcp: 1.5 } };
+/** What the gateway's rate should be, as a multiple of each baseline's. */
+const TARGETS = { 'cache-aside': { http: 10, tcp: 9 }, pipelined: { http: 2, tcp: 2 } };
 
 const DEFAULT_PAYMENTS = 5000;
 /** Each round opens its own connections, and the clock starts once they are all at work. */
 const LEAD_IN_MS = 250;
-/** The limiter counts every poll, but refuses none; no payment expires during a run. */
-const GATEWAY_SETTINGS = { TILLGATE_RATE_LIMIT: '1000000', TILLGATE_PAYMENT_TTL_SECONDS: '3600' };
 
 /** One entry for each server over each protocol, with a place for its rounds. */
 function makeEntries(servers, terminals, options) {
@@ -142,7 +140,7 @@ async function run(options) {
   const setting = { core: cores.server, postgres: stores.postgres, redis: stores.redis };
   const gateway = await startGateway({
     ...setting,
-    settings: GATEWAY_SETTINGS,
+    settings: FLOOD_SETTINGS,
     nodeArguments: options.profile ? PROFILE_ARGUMENTS : [],
   });
 
