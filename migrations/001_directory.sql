@@ -44,6 +44,7 @@ CREATE TABLE terminals (
   name text,
   networks text[] NOT NULL DEFAULT '{}',
   network_writes boolean NOT NULL DEFAULT false,
+  trace boolean NOT NULL DEFAULT false,
   keys jsonb NOT NULL,
   disabled boolean NOT NULL DEFAULT false,
   changed_xid xid8 NOT NULL DEFAULT pg_current_xact_id()

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { z } from 'zod';
+import { parseNetwork } from './merchants/networks';
 import type { Mode } from './model/directory';
 import { digits } from './model/fields';
 import { StartFailure } from './runtime/failure';
@@ -44,6 +45,22 @@ const hostAndPort = z
     port: Number(value.slice(value.lastIndexOf(':') + 1)),
   }));
 
+const portAndProfile = z
+  .string()
+  .regex(/^\d{1,5}:./, { error: 'must be port:file pairs, separated by commas', abort: true })
+  .transform((value) => ({ port: parseInt(value), profile: value.replace(/^\d+:\s*/, '') }))
+  .refine(({ port }) => port <= 65535, 'must have ports from 0 to 65535');
+
+const network = z
+  .string()
+  .refine(parseNetwork, 'must be networks such as 10.0.0.0/24, separated by commas')
+  .transform((value) => parseNetwork(value)!);
+
+const listenerName = z
+  .string()
+  .toLowerCase()
+  .regex(/^(http|admin|tcp|\d+)$/, 'must list http, admin, tcp or ports of TILLGATE_TCP_PROFILES');
+
 const adminKey = z.string().regex(/^[!-~]{32,}$/, 'must be 32 or more ASCII characters, no spaces');
 
 // No message quotes a value, since several of them are secret.
@@ -64,6 +81,15 @@ const variables = z.object({
   TILLGATE_HTTP_PORT: port(8080),
   TILLGATE_TCP_PORT: port(7700),
   TILLGATE_ADMIN_PORT: port(8081),
+  TILLGATE_TCP_PROFILES: list(portAndProfile).default([]),
+  TILLGATE_TRUSTED_PROXIES: list(network).default([]),
+  TILLGATE_TLS_CERT: z.string().optional(),
+  TILLGATE_TLS_KEY: z.string().optional(),
+  TILLGATE_TLS_LISTENERS: list(listenerName).optional(),
+  TILLGATE_TCP_MAX_CONNECTIONS: digits(1, 10_000_000).default(200_000),
+  TILLGATE_TCP_MAX_STRANGERS: digits(1, 10_000_000).default(10_000),
+  TILLGATE_TCP_FRAME_SECONDS: digits(1, 3600).default(30),
+  TILLGATE_TCP_IDLE_SECONDS: digits(1, 30 * 86_400).default(86_400),
   TILLGATE_PAYMENT_TTL_SECONDS: digits(1, 3600).default(120),
   TILLGATE_RATE_LIMIT: digits(1, 1_000_000_000).default(50),
   TILLGATE_ORDER_OVERDUE_SECONDS: digits(0, 7 * 86_400).default(600),
@@ -91,6 +117,15 @@ export function loadConfig(mode: Mode, environment: Environment) {
     httpPort: values.TILLGATE_HTTP_PORT,
     tcpPort: values.TILLGATE_TCP_PORT,
     adminPort: values.TILLGATE_ADMIN_PORT,
+    tcpProfiles: values.TILLGATE_TCP_PROFILES,
+    trustedProxies: values.TILLGATE_TRUSTED_PROXIES,
+    tls: tlsConfigOf(values),
+    tcpLimits: {
+      maxConnections: values.TILLGATE_TCP_MAX_CONNECTIONS,
+      maxStrangers: values.TILLGATE_TCP_MAX_STRANGERS,
+      frameSeconds: values.TILLGATE_TCP_FRAME_SECONDS,
+      idleSeconds: values.TILLGATE_TCP_IDLE_SECONDS,
+    },
     paymentTtlSeconds: values.TILLGATE_PAYMENT_TTL_SECONDS,
     rateLimit: values.TILLGATE_RATE_LIMIT,
     orderOverdueSeconds: values.TILLGATE_ORDER_OVERDUE_SECONDS,
@@ -119,6 +154,23 @@ function check<T>(schema: z.ZodType<T>, environment: Environment, required: stri
   ]);
   if (!result.success || problems.size > 0) throw new StartFailure(`${[...problems].join('; ')}.`);
   return result.data;
+}
+
+/** With a certificate, every listener uses it unless some are named. */
+function tlsConfigOf(values: Variables) {
+  const { TILLGATE_TLS_CERT: certFile, TILLGATE_TLS_KEY: keyFile } = values;
+  const named = values.TILLGATE_TLS_LISTENERS;
+  if (!certFile && !keyFile && !named) return undefined;
+  if (!certFile || !keyFile) {
+    throw new StartFailure('TLS needs both TILLGATE_TLS_CERT and TILLGATE_TLS_KEY.');
+  }
+  const ports = values.TILLGATE_TCP_PROFILES.map(({ port }) => String(port));
+  const all = ['http', 'admin', 'tcp', ...ports];
+  const unknown = named?.find((name) => !all.includes(name));
+  if (unknown) {
+    throw new StartFailure(`TILLGATE_TLS_LISTENERS has ${unknown}: use ${all.join(', ')}.`);
+  }
+  return { certFile, keyFile, listeners: named ?? all };
 }
 
 function redisConfigOf(values: Variables): RedisConfig | undefined {

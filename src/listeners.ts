@@ -1,3 +1,4 @@
+import { createSecureContext } from 'node:tls';
 import type { Config } from './config';
 import { loadProfile } from './frames/load-profile';
 import { adminRoutes } from './http/admin-routes';
@@ -7,36 +8,65 @@ import { posRoutes } from './http/pos-routes';
 import { sandboxRoutes } from './http/sandbox-routes';
 import { createHttpServer } from './http/server';
 import { listen } from './runtime/listen';
+import { loadTls } from './runtime/tls';
 import type { Services } from './services';
+import { Roster } from './tcp/roster';
 import { createTcpServer } from './tcp/server';
 
 export interface Ports {
   httpPort: number;
   tcpPort: number;
   adminPort: number;
+  /** In the order of TILLGATE_TCP_PROFILES. */
+  profilePorts: number[];
 }
 
-/** A node's three ports. */
+/** A node's ports. */
 export function createListeners(config: Config, services: Services) {
-  const http = createHttpServer(createApp(services, posRoutes, channelRoutes, sandboxRoutes));
-  const tcp = createTcpServer(loadProfile('standard'), services);
-  const admin = createHttpServer(createApp(services, adminRoutes));
+  const tls = config.tls && loadTls(config.tls.certFile, config.tls.keyFile);
+  const tlsOf = (name: string) => (config.tls?.listeners.includes(name) ? tls : undefined);
+  const roster = new Roster(config.tcpLimits, services.metrics);
+
+  function tcpServer(name: string, profileName: string) {
+    const secureContext = tlsOf(name) && createSecureContext(tls);
+    const { trustedProxies } = config;
+    const options = { profile: loadProfile(profileName), secureContext, trustedProxies };
+    const server = createTcpServer(options, roster, services);
+    services.traffic.watch(server, 'tcp');
+    return server;
+  }
+
+  const http = createHttpServer(
+    createApp(services, posRoutes, channelRoutes, sandboxRoutes),
+    tlsOf('http'),
+  );
+  const tcp = tcpServer('tcp', 'standard');
+  const others = config.tcpProfiles.map(({ port, profile }) => {
+    return { port, server: tcpServer(String(port), profile) };
+  });
+  const admin = createHttpServer(createApp(services, adminRoutes), tlsOf('admin'));
   services.traffic.watch(http.server, 'http');
-  services.traffic.watch(tcp.server, 'tcp');
 
   return {
     async open(): Promise<Ports> {
       const { host, adminHost } = config;
       return {
         httpPort: await listen(http.server, host, config.httpPort, 'TILLGATE_HTTP_PORT'),
-        tcpPort: await listen(tcp.server, host, config.tcpPort, 'TILLGATE_TCP_PORT'),
+        tcpPort: await listen(tcp, host, config.tcpPort, 'TILLGATE_TCP_PORT'),
         adminPort: await listen(admin.server, adminHost, config.adminPort, 'TILLGATE_ADMIN_PORT'),
+        profilePorts: await Promise.all(
+          others.map(({ server, port }) => listen(server, host, port, 'TILLGATE_TCP_PROFILES')),
+        ),
       };
     },
 
     /** The admin port goes last, so that health and metrics can be read to the end. */
     async close(): Promise<void> {
-      await Promise.all([http.close(), tcp.close()]);
+      const servers = [tcp, ...others.map(({ server }) => server)];
+      const closed = servers.map((server) => new Promise((resolve) => server.close(resolve)));
+      roster.finishAll();
+      await Promise.all([http.close(), ...closed]);
+      roster.stop();
       await admin.close();
     },
   };

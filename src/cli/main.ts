@@ -4,6 +4,7 @@ import path from 'node:path';
 import { Command } from 'commander';
 import { reasonOf } from '../runtime/failure';
 import type { ImportOptions } from './import';
+import type { SendOptions } from './send';
 
 const COULD_NOT_RUN = 2;
 
@@ -44,6 +45,40 @@ program
   .action(async (file: string, options: ImportOptions) =>
     (await import('./import.js')).importFile(file, options),
   );
+
+program
+  .command('send')
+  .description('be a TCP terminal: send one request, and show both frames field by field')
+  .argument('<type>', 'a request type such as PL, or an operation such as lookUp')
+  .argument('[fields...]', 'name=value, such as posId=POS-0001 orderNo=A-1 amount=12000')
+  .option('--profile <file>', 'a profile file, or the name of an example', 'standard')
+  .option('--to <host:port>', 'the listener', '127.0.0.1:7700')
+  .option('--key <key>', "sign on first with this terminal's key (default: $TILLGATE_KEY)")
+  .option('--tls', 'connect with TLS')
+  .option('--ca <file>', 'connect with TLS, and trust this authority')
+  .option('--poll', 'then look the payment up until it has a result')
+  .option('--interval <seconds>', 'between polls', '1')
+  .option('--timeout <seconds>', 'for each reply', '10')
+  .option('--json', 'print a line of JSON for each frame')
+  .action(async (type: string, fields: string[], options: SendOptions) =>
+    (await import('./send.js')).send(type, fields, options),
+  );
+
+const profile = program.command('profile').description("describe a terminal's TCP layout");
+profile
+  .command('check')
+  .description("report a profile's mistakes, or print each frame's layout with offsets")
+  .argument('<file>', 'a profile file, or the name of an example')
+  .action(async (file: string) => (await import('./profile.js')).check(file));
+profile
+  .command('example')
+  .description('print an example to start from, or list them')
+  .argument('[name]')
+  .action(async (name?: string) => (await import('./profile.js')).example(name));
+profile
+  .command('schema')
+  .description('print the JSON Schema of a profile, for editors')
+  .action(async () => (await import('./profile.js')).schema());
 
 /** Exits once the output is written, so that no lingering socket can hold the process. */
 const exit = (status?: number) =>

@@ -1,11 +1,13 @@
 import { type Envelope, envelopeOf } from './envelope';
-import { type FieldCodec, fieldCodec, UNREADABLE } from './field-codec';
+import { fieldCodec, UNREADABLE } from './field-codec';
 import type { Direction, Field, Format, Message, Profile, Value, Values } from './profile';
-import { presentTime } from './times';
+import { type ReplyWriters, replyWriters, type Step, type Writer, writerOf } from './writers';
 
 export interface Decoded {
   direction: Direction;
   frame: string;
+  /** The frame less its envelope. */
+  content: string;
   type: string | undefined;
   /** Absent for an unknown type. */
   message: Message | undefined;
@@ -31,13 +33,14 @@ export interface PlacedField {
   instant: string | undefined;
 }
 
-type Step = Field & { codec: FieldCodec };
-type Writer = (values: Values, request: Decoded | undefined) => string;
+/** A reply less its echoes and the time, which many requests of one type can share. */
+export type Draft = readonly string[];
 
 /** How one type's frames are read and written. */
 interface Plan {
   steps: Record<Direction, Step[]>;
-  writers: Record<Direction, Writer[]>;
+  request: Writer[];
+  reply: ReplyWriters;
 }
 
 /** Turns whole frames into values and back, in both directions, for any profile. */
@@ -70,12 +73,25 @@ export class Codec {
   encodeRequest(type: string, values: Values): string {
     const message = this.profile.messages.get(type);
     if (!message) throw new Error(this.unknownType());
-    return this.encode(this.plans.get(message)!.writers.request, values, undefined);
+    return this.envelope.seal(writeRun(this.plans.get(message)!.request, values));
   }
 
   /** Always at full length. `values` holds the `responseCode`. Throws as `encodeRequest` does. */
   encodeReply(request: Decoded, values: Values): string {
-    return this.encode(this.plans.get(request.message)!.writers.reply, values, request);
+    return this.completeReply(request, this.draftReply(request.message, values));
+  }
+
+  draftReply(message: Message | undefined, values: Values): Draft {
+    return this.plans.get(message)!.reply.runs.map((run) => writeRun(run, values));
+  }
+
+  completeReply(request: Decoded, draft: Draft): string {
+    const { gaps } = this.plans.get(request.message)!.reply;
+    let content = draft[0]!;
+    for (let index = 0; index < gaps.length; index++) {
+      content += gaps[index]!(request) + draft[index + 1]!;
+    }
+    return this.envelope.seal(content);
   }
 
   /** Whether the reply is of this request's type, and echoes its fields. */
@@ -103,7 +119,7 @@ export class Codec {
   /** The same frame with other values in some fields. No other byte of its content changes. */
   rewrite(decoded: Decoded, values: Values): string {
     const steps = this.stepsOf(decoded);
-    const content = this.envelope.contentOf(decoded.frame);
+    const { content } = decoded;
     let rewritten = '';
     let at = 0;
     decoded.raw.forEach((bytes, index) => {
@@ -121,16 +137,17 @@ export class Codec {
   }
 
   private decode(direction: Direction, frame: string, expected: Message | undefined): Decoded {
+    const content = this.envelope.contentOf(frame);
     const decoded: Decoded = {
       direction,
       frame,
+      content,
       type: undefined,
       message: undefined,
       values: {},
       problem: undefined,
       raw: [],
     };
-    const content = this.envelope.contentOf(frame);
     const bodyAt = readFields(content, 0, this.headerPlan.steps[direction], decoded);
     const type = (decoded.type = decoded.values.type as string | undefined);
     if (direction === 'request') decoded.message = this.profile.messages.get(type!);
@@ -150,12 +167,6 @@ export class Codec {
     return decoded;
   }
 
-  private encode(writers: Writer[], values: Values, request: Decoded | undefined): string {
-    let content = '';
-    for (const write of writers) content += write(values, request);
-    return this.envelope.seal(content);
-  }
-
   private unknownType(): string {
     return `type must be one of ${[...this.profile.messages.keys()].join(', ')}.`;
   }
@@ -166,10 +177,8 @@ export class Codec {
     const reply = fields.reply.map(stepOf);
     return {
       steps: { request, reply },
-      writers: {
-        request: request.map((step) => writerOf(step, message?.type, request)),
-        reply: reply.map((step) => writerOf(step, message?.replyType, request)),
-      },
+      request: request.map((step) => writerOf(step, message?.type)),
+      reply: replyWriters(reply, request, message?.replyType),
     };
   }
 }
@@ -207,32 +216,4 @@ function readFields(content: string, start: number, steps: Step[], decoded: Deco
   return at;
 }
 
-function writerOf(step: Step, type: string | undefined, requestSteps: Step[]): Writer {
-  const { role, source, separator = '' } = step;
-  const { write } = step.codec;
-  const always = (bytes: string) => () => bytes;
-  if (role === 'constant' || role === 'filler') return always(step.bytes + separator);
-  if (role === 'echo') return echoOf(step, requestSteps);
-  if (source === 'type') {
-    return type === undefined ? echoOf(step, requestSteps) : always(write(type) + separator);
-  }
-  if (source === 'now') return (values) => write(values.now ?? presentTime()) + separator;
-  return separator
-    ? (values) => write(values[source]) + separator
-    : (values) => write(values[source]);
-}
-
-/** Never fails, so that even the worst request can be refused. */
-function echoOf({ source, width, separator, blank }: Step, requestSteps: Step[]): Writer {
-  const index = requestSteps.findIndex(({ name }) => name === source);
-  if (separator === undefined) {
-    return (_, request) => {
-      const bytes = request!.raw[index] ?? '';
-      return bytes.length === width ? bytes : bytes.slice(0, width).padEnd(width, blank);
-    };
-  }
-  return (_, request) => {
-    const bytes = request!.raw[index] ?? '';
-    return (bytes.length > width ? bytes.slice(0, width) : bytes) + separator;
-  };
-}
+const writeRun = (run: Writer[], values: Values) => run.map((write) => write(values)).join('');

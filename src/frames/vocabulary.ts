@@ -1,7 +1,7 @@
 // The values that a frame can carry, by the names that a profile uses for them.
 import { REFUSALS } from '../model/refusal';
 import { RESPONSE_CODES, TRANSITIONS, type Transition } from '../model/states';
-import type { Operation } from './profile';
+import type { Operation, Values } from './profile';
 
 /** The most characters that each value has. */
 export const LONGEST = new Map([
@@ -34,6 +34,20 @@ export const CHOICES = new Map<string, string[]>([
   ['state', ['PENDING', 'SUCCEEDED', 'FAILED']],
   ['responseCode', [...new Set([...Object.values(RESPONSE_CODES), ...refusalCodes])]],
 ]);
+
+export const SUCCESS = '0000';
+
+/** Of a reply as it was read, whose profile may have left out its status. */
+export const isPending = ({ responseCode, status }: Values) =>
+  responseCode === RESPONSE_CODES.PENDING || (responseCode === SUCCESS && status === 'PENDING');
+
+export function meaningOf({ responseCode, status, transactionNo }: Values): string {
+  const refusal = Object.values(REFUSALS).find((one) => one.responseCode === responseCode);
+  if (refusal) return refusal.title;
+  if (responseCode === SUCCESS && !transactionNo && !status) return 'Done';
+  const [byCode] = Object.entries(RESPONSE_CODES).find(([, code]) => code === responseCode) ?? [];
+  return String(status ?? byCode ?? 'A code that the profile does not have');
+}
 
 /** Text, even where a profile calls it a number: leading zeros and all 20 digits count. */
 export const isIdentifier = (name: string) =>

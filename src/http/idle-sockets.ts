@@ -1,5 +1,6 @@
 import type { Server } from 'node:http';
 import type { Socket } from 'node:net';
+import { Server as TlsServer } from 'node:tls';
 
 /** Longer than a wait, and than a load balancer's usual 60 s, or it would reuse a closing socket. */
 const IDLE_MS = 75_000;
@@ -12,7 +13,8 @@ const SWEEP_MS = 5000;
  */
 export function watchIdleSockets(server: Server): () => void {
   const sockets = new Map<Socket, { bytes: number; idleMs: number }>();
-  server.on('connection', (socket) => {
+  const opened = server instanceof TlsServer ? 'secureConnection' : 'connection';
+  server.on(opened, (socket: Socket) => {
     sockets.set(socket, { bytes: 0, idleMs: 0 });
     socket.once('close', () => sockets.delete(socket));
   });

@@ -1,4 +1,6 @@
 import { createServer, IncomingMessage, ServerResponse } from 'node:http';
+import { createServer as createSecureServer } from 'node:https';
+import type { SecureContextOptions } from 'node:tls';
 import type { Express } from 'express';
 import { watchIdleSockets } from './idle-sockets';
 
@@ -7,7 +9,7 @@ const REQUEST_TIMEOUT_MS = 30_000;
 /** Express's own last handler costs every request its set-up; ours is the problem handler. */
 type Handle = (request: IncomingMessage, response: ServerResponse, unhandled: () => void) => void;
 
-export function createHttpServer(app: Express) {
+export function createHttpServer(app: Express, tls?: SecureContextOptions) {
   // Express swaps the prototype of every request and response, which costs more than all the rest
   // of a poll. These classes already have the prototypes that it sets, so the swap does nothing.
   class Request extends IncomingMessage {}
@@ -24,9 +26,11 @@ export function createHttpServer(app: Express) {
     headersTimeout: REQUEST_TIMEOUT_MS,
     requestTimeout: REQUEST_TIMEOUT_MS,
   };
-  const server = createServer(options, (request, response) =>
-    (app as Handle)(request, response, () => response.destroy()),
-  );
+  const handle = (request: IncomingMessage, response: ServerResponse) =>
+    (app as Handle)(request, response, () => response.destroy());
+  const server = tls
+    ? createSecureServer({ ...options, ...tls, handshakeTimeout: REQUEST_TIMEOUT_MS }, handle)
+    : createServer(options, handle);
   const closeIdle = watchIdleSockets(server);
 
   /** Resolves when every request that had arrived is answered. */

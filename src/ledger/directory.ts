@@ -7,7 +7,7 @@ import type { Session } from './pool';
 const FIELDS = {
   channels: ['channelId', 'name', 'notifyUrl', 'disabled'],
   merchants: ['merchantId', 'name', 'channels', 'currency', 'timeZone', 'qr', 'disabled'],
-  terminals: ['posId', 'merchantId', 'name', 'networks', 'networkWrites', 'disabled'],
+  terminals: ['posId', 'merchantId', 'name', 'networks', 'networkWrites', 'trace', 'disabled'],
 } as const satisfies { [Kind in EntryKind]: (keyof Entries[Kind])[] };
 
 const columnOf = (field: string) => field.replace(/[A-Z]/g, (upper) => `_${upper.toLowerCase()}`);

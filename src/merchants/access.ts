@@ -62,6 +62,16 @@ export class Access {
     throw new Refusal(verdict, DETAILS[verdict]);
   }
 
+  /** The terminals whose frames are to be logged. */
+  get traced(): ReadonlySet<string> {
+    return this.directory.traced;
+  }
+
+  /** Whether the caller may speak for this terminal. It costs no request. */
+  allows(caller: Caller, posId: string): boolean {
+    return typeof this.authorize(caller, posId, 'basic', performance.now()) !== 'string';
+  }
+
   /** Throws if a caller who was admitted has since lost the right. It costs no request. */
   confirm(caller: Caller, posId: string): void {
     const verdict = this.authorize(caller, posId, 'basic', performance.now());

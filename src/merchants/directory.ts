@@ -56,6 +56,7 @@ export class Directory {
   readonly channels = new Map<string, WithKeys<Channel>>();
   readonly merchants = new Map<string, KnownMerchant>();
   readonly terminals = new Map<string, KnownTerminal>();
+  readonly traced = new Set<string>();
   private readonly byHash = new Map<string, Credential>();
   private readonly byKey = new Map<string, Credential>();
   private position: Position | undefined;
@@ -189,6 +190,8 @@ export class Directory {
       requests: known?.requests ?? new TokenBucket(),
     });
     this.terminals.set(row.posId, terminal);
+    if (row.trace) this.traced.add(row.posId);
+    else this.traced.delete(row.posId);
     this.grant(row.keys, terminal.merchant, terminal);
   }
 

@@ -90,13 +90,20 @@ export const newTerminal = z.strictObject({
   name: name.nullable().default(null),
   networks: networks.default([]),
   networkWrites: flag.default(false),
+  trace: flag.default(false),
 });
 
 export const edits = {
   channels: z.strictObject({ name, notifyUrl, disabled: flag }).partial(),
   merchants: z.strictObject({ name, channels, qr, disabled: flag }).partial(),
   terminals: z
-    .strictObject({ name: name.nullable(), networks, networkWrites: flag, disabled: flag })
+    .strictObject({
+      name: name.nullable(),
+      networks,
+      networkWrites: flag,
+      trace: flag,
+      disabled: flag,
+    })
     .partial(),
 };
 

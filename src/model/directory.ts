@@ -38,6 +38,8 @@ export interface Terminal {
   name: string | null;
   networks: string[];
   networkWrites: boolean;
+  /** Its TCP frames are logged. */
+  trace: boolean;
   disabled: boolean;
 }
 

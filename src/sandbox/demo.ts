@@ -21,6 +21,7 @@ export const DEMO_TERMINAL: Terminal = {
   name: 'Front counter',
   networks: [],
   networkWrites: false,
+  trace: false,
   disabled: false,
 };
 

@@ -1,3 +1,4 @@
+import type { Config } from '../config';
 import type { Ports } from '../listeners';
 import type { SavedKeys } from './data-dir';
 import { DEMO_MERCHANT, DEMO_TERMINAL } from './demo';
@@ -7,15 +8,18 @@ const reachable = (host: string) => {
   return host.includes(':') ? `[${host}]` : host;
 };
 
-export function welcome(hosts: { host: string; adminHost: string }, ports: Ports, keys: SavedKeys) {
-  const host = reachable(hosts.host);
-  const pos = `http://${host}:${ports.httpPort}/v1/pos/${DEMO_TERMINAL.posId}`;
+export function welcome(config: Config, ports: Ports, keys: SavedKeys) {
+  const host = reachable(config.host);
+  const scheme = (name: string) => (config.tls?.listeners.includes(name) ? 'https' : 'http');
+  const site = `${scheme('http')}://${host}:${ports.httpPort}`;
+  const adminSite = `${scheme('admin')}://${reachable(config.adminHost)}:${ports.adminPort}`;
+  const pos = `${site}/v1/pos/${DEMO_TERMINAL.posId}`;
   return `
 Tillgate sandbox. It is not for real money: a crash can lose its latest changes.
 
-  POS over HTTP  http://${host}:${ports.httpPort}
+  POS over HTTP  ${site}
   POS over TCP   ${host}:${ports.tcpPort}
-  Admin API      http://${reachable(hosts.adminHost)}:${ports.adminPort}
+  Admin API      ${adminSite}
 
   Terminal key   ${keys.terminalKey}  (${DEMO_TERMINAL.posId})
   Merchant key   ${keys.merchantKey}  (${DEMO_MERCHANT.merchantId})

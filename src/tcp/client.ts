@@ -2,6 +2,7 @@ import type { Codec, Decoded } from '../frames/codec';
 import { hasControlBytes, type Message, messageFor } from '../frames/profile';
 import type { Operation, Values } from '../frames/profile';
 import { presentTime } from '../frames/times';
+import { meaningOf, SUCCESS } from '../frames/vocabulary';
 import { Line, type LineOptions } from './line';
 
 export interface ClientOptions extends LineOptions {
@@ -62,9 +63,11 @@ export class TerminalClient {
     const { codec, options } = this;
     if (!options.signOn || !messageFor(codec.profile, 'signOn')) return;
     const reply = await line.exchange(codec.decodeRequest(this.frameOf('signOn', options.signOn)));
-    if (reply.values.responseCode === '0000') return;
+    if (reply.values.responseCode === SUCCESS) return;
     line.close();
-    throw new Error(`The sign-on was answered with ${reply.values.responseCode}.`);
+    throw new Error(
+      `The sign-on was answered with ${reply.values.responseCode}: ${meaningOf(reply.values)}.`,
+    );
   }
 
   private frameOf(typeOrOperation: string, values: Values): string {

@@ -1,195 +1,269 @@
 import type { Socket } from 'node:net';
-import type { Codec, Decoded as Request } from '../frames/codec';
-import type { Operation, Values } from '../frames/profile';
-import { Splitter } from '../frames/splitter';
-import { Peer } from '../merchants/access';
-import { parseAddress } from '../merchants/networks';
+import type { Codec, Decoded } from '../frames/codec';
+import { hasControlBytes, type Operation } from '../frames/profile';
+import { type Piece, Splitter } from '../frames/splitter';
+import { type Access, Peer } from '../merchants/access';
+import type { Address } from '../merchants/networks';
 import { Refusal } from '../model/refusal';
 import type { Presence } from '../polling/wait-service';
 import type { Log } from '../runtime/log';
+import { Handshake, type Wire } from './handshake';
 import type { Handler } from './operations';
+import { flushSoon } from './outbox';
+import type { Replies } from './replies';
+import type { CloseReason, Member, Roster } from './roster';
+import type { Trace } from './trace';
+import { type Asker, Turn } from './turn';
 
-/** Past this, or while the peer is not reading its replies, we stop reading its requests. */
+// Past these, or while the peer is not reading its replies, we stop reading its requests.
 const MAX_IN_FLIGHT = 4096;
-/** How long a peer has to read its last replies and hang up. */
-const LINGER_MS = 2000;
+const MAX_IN_FLIGHT_OF_STRANGER = 64;
+const MAX_WAITS = 20_000;
+/** How long a peer has to hang up once its last reply is sent. */
+const LINGER_SECONDS = 1;
+const KEEP_ALIVE_DELAY_MS = 60_000;
+const WRONG_CHECKSUM = 'checksum is wrong.';
 
 export interface Listener {
   codec: Codec;
   handlers: Record<Operation, Handler>;
+  replies: Replies;
+  roster: Roster;
+  trace: Trace;
+  access: Access;
   log: Log;
 }
 
-/** A place in the order of replies. */
-interface Slot {
-  reply: string | undefined;
-  next: Slot | undefined;
-}
-
 /** One TCP connection, which may carry many terminals. Replies keep the order of requests. */
-export class Connection {
-  private readonly peer: Peer;
+export class Connection implements Member, Wire, Asker {
+  readonly peer: Peer;
   private readonly splitter: Splitter;
+  private readonly handshake: Handshake | undefined;
   /** For each terminal, the change that its next request must wait for. */
-  private readonly changing = new Map<string, Promise<unknown>>();
-  private first: Slot | undefined;
-  private last: Slot | undefined;
+  private changing: Map<string, Promise<unknown>> | undefined;
+  private first: Turn | undefined;
+  private last: Turn | undefined;
+  /** The latest request, if its terminal is traced. */
+  private traced: Decoded | undefined;
+  private unsent = '';
   private inFlight = 0;
-  private held = 0;
-  private paused = false;
-  private finishing = false;
+  private waits = 0;
+  private isStranger = true;
+  private isPaused = false;
+  private state: 'open' | 'finishing' | 'dropped' | 'ended' = 'open';
+  private ageSeconds = 0;
+  private silentSeconds = 0;
+  /** Since a frame began, or since we ended the connection. */
+  private stalledSeconds = 0;
 
   constructor(
     private readonly socket: Socket,
-    private readonly listener: Listener,
+    address: Address | undefined,
+    readonly listener: Listener,
   ) {
-    this.peer = new Peer(parseAddress(socket.remoteAddress));
-    this.splitter = new Splitter(listener.codec.profile);
-    socket.on('data', (bytes: Buffer) => {
-      if (this.finishing) return;
-      this.splitter.push(bytes.toString('latin1'));
-      this.readFrames();
-    });
-    socket.on('drain', () => this.readFrames());
+    const { profile } = listener.codec;
+    const { conversation } = profile;
+    this.peer = new Peer(address);
+    this.splitter = new Splitter(profile);
+    if (conversation.oneRequest || hasControlBytes(conversation)) {
+      this.handshake = new Handshake(conversation, this);
+    }
+    listener.roster.add(this);
+    socket.on('data', (bytes: Buffer) => this.receive(bytes));
     socket.on('end', () => this.finish());
-    // A reset is the peer's business, and 'close' follows it.
-    socket.on('error', () => {});
+    socket.on('close', () => listener.roster.remove(this));
   }
 
-  /** Answers the requests that have arrived, and then closes. */
   finish(): void {
-    this.finishing = true;
+    if (this.state === 'open') this.state = 'finishing';
+    flushSoon(this);
+  }
+
+  drop(reason: CloseReason): void {
+    if (this.state === 'dropped' || this.state === 'ended') return;
+    this.state = 'dropped';
+    this.listener.roster.count(reason);
+    flushSoon(this);
+  }
+
+  evict(reason: CloseReason): void {
+    this.drop(reason);
+    this.socket.destroy();
+  }
+
+  everySecond(): void {
+    const { socket } = this;
+    const { frameSeconds, idleSeconds } = this.listener.roster.limits;
+    // Most connections for one request are gone by now, and are spared its system calls.
+    if (++this.ageSeconds === 2) socket.setKeepAlive(true, KEEP_ALIVE_DELAY_MS);
+    if (this.state === 'ended') {
+      const limit = socket.writableFinished ? LINGER_SECONDS : frameSeconds;
+      if (++this.stalledSeconds > limit) socket.destroy();
+    } else if (this.splitter.pending > 0 && !this.isPaused && this.state === 'open') {
+      if (++this.stalledSeconds > frameSeconds) this.drop('slowFrame');
+    } else if (this.inFlight + this.waits === 0 && ++this.silentSeconds > idleSeconds) {
+      this.evict('idle');
+    }
+    if (this.isListening) this.handshake?.everySecond();
+  }
+
+  send(bytes: string): void {
+    if (this.traced && bytes.length === 1) this.listener.trace.control(this.traced, 'reply', bytes);
+    if (this.unsent === '') flushSoon(this);
+    this.unsent += bytes;
+  }
+
+  flush(): void {
+    const { socket, unsent } = this;
+    this.unsent = '';
+    if (!socket.writable) return;
+    if (unsent !== '' && !socket.write(unsent, 'latin1') && socket.listenerCount('drain') === 0) {
+      socket.once('drain', () => this.readFrames());
+    }
+    if (this.isPaused || this.state !== 'open') this.readFrames();
+  }
+
+  presence(): Presence {
+    if (!this.socket.writable) return 'gone';
+    return this.state === 'open' ? 'here' : 'perhaps';
+  }
+
+  /** Sends this turn's reply as soon as all before it are sent. */
+  answered(turn: Turn): void {
+    if (this.isStranger) this.recognise(turn.request!);
+    // A wait takes its place in the order only when it is over, so it holds up no later reply.
+    if (turn.isWait) {
+      this.waits -= 1;
+      this.enqueue(turn);
+    }
+    this.sendReady();
+  }
+
+  private get isListening(): boolean {
+    return this.state === 'open' || this.state === 'finishing';
+  }
+
+  private receive(bytes: Buffer): void {
+    // An exchange that has begun is seen through, or the terminal would cancel its sale.
+    if (this.state !== 'open' && !(this.handshake && this.isListening)) return;
+    this.silentSeconds = 0;
+    this.splitter.push(bytes.toString('latin1'));
     this.readFrames();
   }
 
   private readFrames(): void {
     const { socket, splitter } = this;
-    if (!socket.writable) return;
-    while (this.inFlight < MAX_IN_FLIGHT && !socket.writableNeedDrain) {
-      const frame = splitter.next();
-      if (frame === undefined) return this.awaitMore();
-      this.accept(frame.bytes, frame.kind === 'keepAlive');
+    while (this.isListening) {
+      if (this.isFull()) {
+        this.isPaused = true;
+        return void socket.pause();
+      }
+      const piece = splitter.next();
+      if (!piece) break;
+      this.stalledSeconds = 0;
+      this.take(piece);
+      if (splitter.pending === 0 && !this.isPaused) break;
     }
-    this.paused = true;
-    socket.pause();
-  }
-
-  private awaitMore(): void {
-    const { socket } = this;
-    if (this.paused) {
-      this.paused = false;
+    if (this.isPaused) {
+      this.isPaused = false;
       socket.resume();
     }
-    if (this.splitter.broken && !this.finishing) {
-      this.finishing = true;
-      const fields = { detail: 'length must be digits.', address: socket.remoteAddress };
+    if (splitter.broken && this.isListening) {
+      const fields = { detail: splitter.broken, address: this.peer.address?.toString() };
       this.listener.log.warn('Closed a connection that sent a malformed frame', fields);
+      this.drop('malformed');
     }
-    if (this.finishing && this.inFlight + this.held === 0) {
-      socket.end();
-      setTimeout(() => socket.destroy(), LINGER_MS).unref();
+    if (this.state !== 'open') this.endIfDone();
+  }
+
+  private isFull(): boolean {
+    if (this.socket.writableNeedDrain) return true;
+    if (this.isStranger) return this.inFlight + this.waits >= MAX_IN_FLIGHT_OF_STRANGER;
+    return this.inFlight >= MAX_IN_FLIGHT || this.waits >= MAX_WAITS;
+  }
+
+  private endIfDone(): void {
+    if (this.state === 'ended' || this.inFlight + this.waits > 0 || this.unsent !== '') return;
+    if (this.state === 'finishing' && this.handshake?.awaitsAck && this.socket.readable) return;
+    this.state = 'ended';
+    this.stalledSeconds = 0;
+    this.socket.end();
+  }
+
+  private take({ kind, bytes }: Piece): void {
+    const { handshake, listener } = this;
+    const { codec, trace } = listener;
+    if (kind === 'control') {
+      if (this.traced) trace.control(this.traced, 'request', bytes);
+      return handshake!.takeControl(bytes);
     }
-  }
-
-  private accept(frame: string, isKeepAlive: boolean): void {
-    const { codec } = this.listener;
-    if (isKeepAlive) {
-      const slot = this.reserve();
-      return queueMicrotask(() => this.fill(slot, frame));
+    if (kind === 'keepAlive') {
+      if (!codec.profile.conversation.echoKeepAlives) return;
+      this.enqueue(new Turn(this, undefined, bytes));
+      return this.sendReady();
     }
-    const request = codec.decodeRequest(frame);
-    const result = this.dispatch(request);
-    if (request.message?.operation !== 'wait') return this.replyWith(result, request);
 
-    // A wait takes its place in the order only when it is over, so it holds up no later reply.
-    this.held += 1;
-    const release = () => {
-      this.held -= 1;
-      this.replyWith(result, request);
-    };
-    result.then(release, release);
+    const request = codec.decodeRequest(bytes);
+    if (kind === 'damaged') request.problem = WRONG_CHECKSUM;
+    this.traced = trace.covers(request) ? request : undefined;
+    if (this.traced) trace.request(request);
+    if (kind === 'damaged' && hasControlBytes(codec.profile.conversation)) handshake!.takeDamaged();
+    else if (!handshake || handshake.takeRequest(bytes)) this.start(request);
   }
 
-  private reserve(): Slot {
-    const slot: Slot = { reply: undefined, next: undefined };
-    if (this.last) this.last.next = slot;
-    else this.first = slot;
-    this.last = slot;
-    this.inFlight += 1;
-    return slot;
-  }
+  private start(request: Decoded): void {
+    const turn = new Turn(this, request, undefined);
+    if (turn.isWait) {
+      this.waits += 1;
+      if (this.isStranger) this.recognise(request);
+    } else {
+      this.enqueue(turn);
+    }
+    const { message, problem } = request;
+    if (!message || problem) return turn.reject(new Refusal('malformed', problem ?? ''));
 
-  private replyWith(result: Promise<object>, request: Request): void {
-    const slot = this.reserve();
-    result.then(
-      (values) => this.answer(slot, request, values as Values),
-      (error) => this.refuse(slot, request, error),
-    );
-  }
-
-  private readonly presence = (): Presence => {
-    if (!this.socket.writable) return 'gone';
-    return this.finishing ? 'perhaps' : 'here';
-  };
-
-  private dispatch({ message, values, problem }: Request): Promise<object> {
-    if (!message || problem) return Promise.reject(new Refusal('malformed', problem ?? ''));
-    const { changing, peer } = this;
     const handler = this.listener.handlers[message.operation];
-    const posId = values.posId as string;
-    const earlier = changing.size > 0 ? changing.get(posId) : undefined;
-    const asker = earlier ? peer.asOfNow() : peer;
-    const run = () => handler.run(asker, posId, values, this.presence);
-    const result = earlier ? earlier.then(run) : run();
-
-    if (handler.changes) {
-      const forget = () => changing.get(posId) === settled && changing.delete(posId);
-      const settled: Promise<unknown> = result.then(forget, forget);
-      changing.set(posId, settled);
-    }
-    return result;
+    const posId = request.values.posId as string;
+    const earlier = this.changing?.get(posId);
+    const peer = earlier ? this.peer.asOfNow() : this.peer;
+    const done = earlier
+      ? earlier.then(() => handler.run(peer, posId, request.values, turn))
+      : handler.run(peer, posId, request.values, turn);
+    if (handler.changes) this.holdBack(posId, done!);
   }
 
-  private answer(slot: Slot, request: Request, values: Values): void {
-    let reply;
-    try {
-      reply = this.listener.codec.encodeReply(request, { responseCode: '0000', ...values });
-    } catch (error) {
-      return this.refuse(slot, request, error);
-    }
-    this.fill(slot, reply);
+  private holdBack(posId: string, until: Promise<unknown>): void {
+    const changing = (this.changing ??= new Map());
+    const over: Promise<unknown> = until.then(() => {
+      if (changing.get(posId) === over) changing.delete(posId);
+      if (this.changing?.size === 0) this.changing = undefined;
+    });
+    changing.set(posId, over);
   }
 
-  private refuse(slot: Slot, request: Request, error: unknown): void {
-    const { log } = this.listener;
-    const { kind, message, responseCode, payment } = log.refusalFor(error);
-    if (kind === 'malformed') {
-      // A frame has no room for the reason. A misplaced key could be in any field, so none is shown.
-      const { operation } = request.message ?? {};
-      const address = this.socket.remoteAddress;
-      log.warn('Refused a malformed frame', { detail: message, operation, address });
-    }
-    this.answer(slot, request, { ...payment, responseCode });
+  private recognise({ values }: Decoded): void {
+    if (!this.listener.access.allows(this.peer, values.posId as string)) return;
+    this.isStranger = false;
+    this.listener.roster.recognise(this);
   }
 
-  private fill(slot: Slot, reply: string): void {
-    slot.reply = reply;
-    let ready = '';
+  private enqueue(turn: Turn): void {
+    if (this.last) this.last.next = turn;
+    else this.first = turn;
+    this.last = turn;
+    this.inFlight += 1;
+  }
+
+  private sendReady(): void {
+    const { handshake, listener } = this;
     while (this.first?.reply !== undefined) {
-      ready += this.first.reply;
-      this.first = this.first.next;
+      const { request, reply, next } = this.first;
+      this.first = next;
       this.inFlight -= 1;
+      if (request && listener.trace.covers(request)) listener.trace.reply(request, reply);
+      if (request && handshake) handshake.reply(reply);
+      else this.send(reply);
     }
     if (!this.first) this.last = undefined;
-
-    const { socket } = this;
-    if (ready === '' || !socket.writable) return;
-    // A concentrator's replies come in bursts, which then share one system call.
-    if (this.first && !socket.writableCorked) {
-      socket.cork();
-      process.nextTick(() => socket.uncork());
-    }
-    socket.write(ready, 'latin1');
-    if (this.paused || this.finishing) this.readFrames();
   }
 }

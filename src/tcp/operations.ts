@@ -1,72 +1,57 @@
 import type { Operation, Values } from '../frames/profile';
 import type { Peer } from '../merchants/access';
-import { paymentOf } from '../model/payment';
-import type { Presence } from '../polling/wait-service';
+import type { Snapshot } from '../model/payment';
 import type { Services } from '../services';
+import type { Turn } from './turn';
+
+type Work<T> = (peer: Peer, posId: string, request: Values, turn: Turn) => T;
 
 export interface Handler {
   /** The terminal's later requests wait for this one, as they may depend on it. */
   changes: boolean;
-  /** Resolves to the reply's values. Without a `responseCode` among them, it is 0000. */
-  run(peer: Peer, posId: string, request: Values, presence: () => Presence): Promise<object>;
+  /** Gives the outcome to the turn. A change also returns a promise of having done so. */
+  run: Work<Promise<void> | void>;
 }
 
-export function handlersFor({
-  access,
-  polling,
-  waits,
-  payments,
-}: Services): Record<Operation, Handler> {
+/** The work resolves to the reply's values. */
+const change = (work: Work<Promise<object | void>>): Handler => ({
+  changes: true,
+  run: (peer, posId, request, turn) =>
+    work(peer, posId, request, turn).then(
+      (values) => turn.resolveWith(values ?? {}),
+      (error) => turn.reject(error),
+    ),
+});
+
+const lookUp = (work: Work<Promise<Snapshot>>): Handler => ({
+  changes: false,
+  run: (peer, posId, request, turn) =>
+    work(peer, posId, request, turn).then(
+      (snapshot) => turn.resolve(snapshot),
+      (error) => turn.reject(error),
+    ),
+});
+
+export function handlersFor(services: Services): Record<Operation, Handler> {
+  const { access, polling, waits, payments } = services;
   return {
-    echo: { changes: false, run: () => Promise.resolve({}) },
-    signOn: {
-      changes: true,
-      run: (peer, posId, { key }) => access.signOn(peer, posId, String(key)).then(() => ({})),
-    },
-    create: {
-      changes: true,
-      async run(peer, posId, { orderNo, amount, description }) {
-        const { payment, qr } = await payments.create(peer, posId, {
-          orderNo,
-          amount,
-          description,
-        });
-        return { ...payment, qr };
-      },
-    },
-    lookUp: {
-      changes: false,
-      run: (peer, posId, request) =>
-        polling.poll(peer, posId, request.transactionNo).then(paymentOf),
-    },
-    lookUpOrder: {
-      changes: false,
-      run: (peer, posId, request) =>
-        polling.pollOrder(peer, posId, request.orderNo).then(paymentOf),
-    },
-    wait: {
-      changes: false,
-      run: (peer, posId, request, presence) =>
-        waits.wait(peer, posId, request, presence).then(paymentOf),
-    },
-    cancel: {
-      changes: true,
-      // A blank field is an absent one.
-      run: (peer, posId, { transactionNo, orderNo }) =>
-        payments.cancel(peer, posId, {
-          transactionNo: transactionNo || undefined,
-          orderNo: orderNo || undefined,
-        }),
-    },
-    refund: {
-      changes: true,
-      async run(peer, posId, { transactionNo, refundNo, amount }) {
-        return (await payments.refund(peer, posId, transactionNo, { refundNo, amount })).refund;
-      },
-    },
-    confirm: {
-      changes: true,
-      run: (peer, posId, request) => payments.confirm(peer, posId, request.transactionNo),
-    },
+    echo: { changes: false, run: (_peer, _posId, _request, turn) => turn.resolveWith({}) },
+    signOn: change((peer, posId, { key }) => access.signOn(peer, posId, String(key ?? ''))),
+    create: change(async (peer, posId, { orderNo, amount, description }) => {
+      const { payment, qr } = await payments.create(peer, posId, { orderNo, amount, description });
+      return { ...payment, qr };
+    }),
+    lookUp: lookUp((peer, posId, { transactionNo }) => polling.poll(peer, posId, transactionNo)),
+    lookUpOrder: lookUp((peer, posId, { orderNo }) => polling.pollOrder(peer, posId, orderNo)),
+    wait: lookUp((peer, posId, request, { asker }) =>
+      waits.wait(peer, posId, request, () => asker.presence()),
+    ),
+    confirm: change((peer, posId, request) => payments.confirm(peer, posId, request.transactionNo)),
+    cancel: change((peer, posId, { transactionNo, orderNo }) =>
+      payments.cancel(peer, posId, { transactionNo, orderNo }),
+    ),
+    refund: change(async (peer, posId, { transactionNo, refundNo, amount }) => {
+      return (await payments.refund(peer, posId, transactionNo, { refundNo, amount })).refund;
+    }),
   };
 }

@@ -1,35 +1,70 @@
-import { createServer } from 'node:net';
+import { createServer, type Socket } from 'node:net';
+import { type SecureContext, TLSSocket } from 'node:tls';
 import { Codec } from '../frames/codec';
 import type { Profile } from '../frames/profile';
+import { isWithin, type Network, parseAddress } from '../merchants/networks';
 import type { Services } from '../services';
-import { Connection } from './connection';
+import { Connection, type Listener } from './connection';
 import { handlersFor } from './operations';
+import { Proxied } from './proxied';
+import { Replies } from './replies';
+import type { Roster } from './roster';
+import { Trace } from './trace';
 
-export function createTcpServer(profile: Profile, services: Services) {
-  const listener = {
-    codec: new Codec(profile),
+interface Options {
+  profile: Profile;
+  secureContext: SecureContext | undefined;
+  trustedProxies: Network[];
+}
+
+// A reset is the peer's business, and 'close' follows it.
+const ignore = () => {};
+
+export function createTcpServer(options: Options, roster: Roster, services: Services) {
+  const { profile, secureContext, trustedProxies } = options;
+  const { access, log } = services;
+  const codec = new Codec(profile);
+  const listener: Listener = {
+    codec,
+    roster,
+    access,
+    log,
     handlers: handlersFor(services),
-    log: services.log,
+    replies: new Replies(codec, services),
+    trace: new Trace(codec, access.traced, log),
   };
-  const connections = new Set<Connection>();
-  const options = {
-    allowHalfOpen: true,
-    noDelay: true,
-    keepAlive: true,
-    keepAliveInitialDelay: 60_000,
-  };
-  const server = createServer(options, (socket) => {
-    const connection = new Connection(socket, listener);
-    connections.add(connection);
-    socket.on('close', () => connections.delete(connection));
-  });
 
-  /** Resolves when every request that had arrived is answered. */
-  function close(): Promise<void> {
-    const closed = new Promise<void>((resolve) => server.close(() => resolve()));
-    for (const connection of connections) connection.finish();
-    return closed;
+  function open(socket: Socket, from: string | undefined): void {
+    const address = parseAddress(from);
+    // A proxy carries everyone's connections, so its own address proves nothing.
+    const provenAddress = address && !isWithin(address, trustedProxies) ? address : undefined;
+    new Connection(secureContext ? secure(socket, from) : socket, provenAddress, listener);
   }
 
-  return { server, close };
+  function secure(socket: Socket, address: string | undefined): Socket {
+    const secured = new TLSSocket(socket, { isServer: true, secureContext });
+    return secured.on('error', ({ code }: NodeJS.ErrnoException) => {
+      if (!code?.startsWith('ERR_SSL')) return;
+      roster.count('tls');
+      log.warn('Closed a connection whose TLS failed', { detail: code, address });
+    });
+  }
+
+  function isProxy(from: string | undefined): boolean {
+    const address = trustedProxies.length > 0 && parseAddress(from);
+    return address ? isWithin(address, trustedProxies) : false;
+  }
+
+  return createServer({ allowHalfOpen: true, noDelay: true }, (socket) => {
+    socket.on('error', ignore);
+    if (!roster.makeRoom()) {
+      roster.count('full');
+      log.warn('Refused a connection: the node is full', { limit: roster.limits.maxConnections });
+      socket.destroy();
+    } else if (isProxy(socket.remoteAddress)) {
+      new Proxied(socket, roster, log, (from) => open(socket, from));
+    } else {
+      open(socket, socket.remoteAddress);
+    }
+  });
 }
