@@ -14,6 +14,14 @@ CREATE TABLE ledger (
 );
 INSERT INTO ledger DEFAULT VALUES;
 
+-- Recovery from a crash empties an unlogged table, and a node then puts a new id in. Nothing else
+-- tells of a crash of one server process, after which transaction ids may be given out again.
+CREATE UNLOGGED TABLE ledger_run (
+  only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+  id uuid NOT NULL DEFAULT gen_random_uuid()
+);
+INSERT INTO ledger_run DEFAULT VALUES;
+
 -- `keys` is [{value, untilMs}]: a SHA-256 hash for merchants and terminals, the signing secret for
 -- channels. `untilMs` is null until the key is rotated.
 

@@ -1,11 +1,13 @@
 import type { Session } from './pool';
 
 /**
- * Names one unbroken history of the ledger. It changes with another database, a restart (which a
- * failover or a restored backup implies) and a dump loaded into the running server.
+ * Names one unbroken history of the ledger. It changes with another database, a crash, a restart
+ * (which a restored backup implies), a failover and a dump loaded into the running server. After a
+ * crash or a failover it is null until a clock has been read.
  */
 export const EPOCH = `(
-  SELECT concat_ws('/', id, tableoid, extract(epoch FROM pg_postmaster_start_time())) FROM ledger
+  SELECT concat_ws('/', id, tableoid, extract(epoch FROM pg_postmaster_start_time()))
+  FROM ledger_run
 )`;
 
 export const millisecondsOf = (timestamp: string) => `(date_part('epoch', ${timestamp}) * 1000)`;
@@ -48,7 +50,10 @@ export class LedgerClock {
       `SELECT ${EPOCH} AS epoch, ceil(${millisecondsOf('now()')}) AS "nowMs",
               pg_current_snapshot()::text AS "pgSnapshot"`,
     );
-    if (!reading) throw new Error('The ledger gave no time.');
+    if (!reading?.epoch) {
+      await this.session.query('INSERT INTO ledger_run DEFAULT VALUES ON CONFLICT DO NOTHING');
+      return this.read();
+    }
     this.epoch = reading.epoch;
     this.offsetMs = reading.nowMs - askedAtMs;
     this.askedAtMs = askedAtMs;
