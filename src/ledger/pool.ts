@@ -73,6 +73,7 @@ export function causeOf(error: unknown): string {
 export class LedgerUnavailable extends Refusal {
   constructor(readonly reason: string) {
     super('tryAgain', tryAgain().message);
+    this.cause = reason;
   }
 }
 
@@ -85,6 +86,7 @@ export class Pool implements Session {
   readonly waits = new Histogram();
   private readonly knex: Knex;
   private readonly prepared: PreparedStatements | undefined;
+  private readonly toPrimary = new WeakSet<Client>();
   private failureLoggedAtMs = -Infinity;
 
   constructor(
@@ -137,6 +139,7 @@ export class Pool implements Session {
     const client = await this.acquire();
     this.inUse += 1;
     try {
+      if (!this.toPrimary.has(client)) await this.requirePrimary(client);
       return await work(client);
     } finally {
       this.inUse -= 1;
@@ -156,6 +159,14 @@ export class Pool implements Session {
       this.queued -= 1;
       this.waits.observe(performance.now() - askedAtMs);
     }
+  }
+
+  /** A standby's answers may be of any age. A primary cannot become one and keep a connection. */
+  private async requirePrimary(client: Client): Promise<void> {
+    const { rows } = await this.send(client, 'SELECT WHERE pg_is_in_recovery()');
+    if (rows.length === 0) return void this.toPrimary.add(client);
+    discard(client);
+    throw this.unavailable('it is a standby, not the primary');
   }
 
   private async send(client: Client, sql: string, bindings: Bindings = {}): Promise<QueryResult> {

@@ -5,5 +5,7 @@ export class StartFailure extends Error {}
 export function reasonOf(error: unknown): string {
   // A host name with several addresses fails with one error for each, and no message.
   if (error instanceof AggregateError && !error.message) return reasonOf(error.errors[0]);
-  return error instanceof Error ? error.message : String(error);
+  if (!(error instanceof Error)) return String(error);
+  // An error whose message is for callers may keep the operator's reason as its cause.
+  return typeof error.cause === 'string' ? error.cause : error.message;
 }
