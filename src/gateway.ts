@@ -91,7 +91,7 @@ export async function createGateway(config: Config, database: Database, log: Log
   function startBackgroundWork(): void {
     const { background } = ledger;
     loops.every(CLOCK_INTERVAL_MS, 'clock', () => clock.read());
-    loops.every(DIRECTORY_INTERVAL_MS, 'directory', () => directory.catchUp());
+    loops.every(DIRECTORY_INTERVAL_MS, 'directory', () => directory.refresh());
     loops.every(SWEEP_INTERVAL_MS, 'expiry', () => funnel.sweep());
     loops.every(TALLY_INTERVAL_MS, 'tally', () => tally.save());
     loops.every(TALLY_INTERVAL_MS, 'poll counts', () => foldPollBatches(background));
@@ -106,6 +106,8 @@ export async function createGateway(config: Config, database: Database, log: Log
 
   return {
     async start(): Promise<Ports> {
+      // The clock twice: the directory needs its epoch, and a large one takes long to read.
+      await clock.read();
       await directory.catchUp();
       await clock.read();
       startBackgroundWork();

@@ -11,6 +11,7 @@ import {
   type Terminal,
   type WithKeys,
 } from '../model/directory';
+import { tryAgain } from '../model/refusal';
 import { chunksOf } from '../runtime/chunks';
 import { TokenBucket } from '../runtime/token-bucket';
 import { hashKey, MAX_KEY_LENGTH } from './keys';
@@ -69,6 +70,7 @@ export class Directory {
   private latest: Promise<unknown> = Promise.resolve();
   private next: Promise<void> | undefined;
   private nextAllowedAtMs = 0;
+  private failing = false;
 
   constructor(private readonly ledger: Ledger) {}
 
@@ -91,8 +93,17 @@ export class Directory {
   /** Resolves once the copy has all that was committed by then. Callers share one read. */
   catchUp(monotonicMs = performance.now()): Promise<void> {
     if (this.completeByMs > monotonicMs) return Promise.resolve();
+    // In a long outage requests are refused at once, and only the background loop waits.
+    if (this.failing && !this.isFresh(performance.now())) return Promise.reject(tryAgain());
+    return this.refresh();
+  }
+
+  refresh(): Promise<void> {
     this.next ??= this.readAfter(this.latest);
-    this.latest = this.next.catch(() => {});
+    this.latest = this.next.then(
+      () => (this.failing = false),
+      () => (this.failing = true),
+    );
     return this.next;
   }
 
