@@ -13,6 +13,7 @@ const TICK_MS = 25;
 const TIMEOUT_MS = 100;
 const CONNECT_TIMEOUT_MS = 1000;
 const OLDEST_MAJOR_VERSION = 7;
+const CLOSED = 'the connection closed';
 
 const OPTIONS = {
   lazyConnect: true,
@@ -75,7 +76,7 @@ export class Connection {
   ) {
     this.client = createClient(config);
     this.client.on('error', (error) => (this.obstacle = this.causeOf(error)));
-    this.client.on('close', () => (this.obstacle ??= 'the connection closed'));
+    this.client.on('close', () => (this.obstacle ??= CLOSED));
     this.client.on('ready', () => {
       this.inspected = this.inspect();
     });
@@ -148,6 +149,9 @@ export class Connection {
     const cause = reasonOf(error);
     if (/NOPERM.*'eval|unknown command .eval/i.test(cause)) {
       return 'it forbids scripts (EVAL and EVALSHA)';
+    }
+    if (/^(Socket timeout|Reached the max retries|Stream isn't writeable)/.test(cause)) {
+      return CLOSED;
     }
     if (cause.includes('No such master')) {
       return `the Sentinels know no master named "${this.client.options.name}"`;

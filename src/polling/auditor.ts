@@ -44,10 +44,14 @@ export class Auditor {
     this.samples.push({ transactionNo: asked[index]!.transactionNo, version, epoch, pgSnapshot });
   }
 
+  /** Samples outlast a failed audit, since those taken during an incident matter most. */
   async audit(): Promise<void> {
-    const samples = this.samples.splice(0);
+    // An answer from before a restart or a restore can no longer be judged.
+    this.samples = this.samples.filter(({ epoch }) => epoch === this.clock.epoch);
+    const samples = [...this.samples];
     if (samples.length === 0) return;
     const stale = await findStale(this.session, samples);
+    this.samples.splice(0, samples.length);
     this.audited += samples.length;
     this.stale += stale.length;
     for (const answer of stale) this.log.error('An answer was over a second out of date', answer);

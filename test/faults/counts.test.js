@@ -1,4 +1,5 @@
 // Poll counts and a payment's history, the graceful stop, the sweep and the auditor.
+const { setTimeout: sleep } = require('node:timers/promises');
 const {
   TcpTerminal,
   UNKNOWN_PAYMENT,
@@ -193,3 +194,36 @@ test.concurrent('the auditor counts a planted stale value, and not a transaction
     );
   }),
 );
+
+test.concurrent('a stale answer is counted even if its audit fails at first', async () => {
+  const databaseUrl = await createDatabase();
+  const proxy = await proxyTo(databaseUrl);
+  await inScene({ databaseUrl, env: { DATABASE_URL: proxy.url } }, async (scene) => {
+    const { redis } = scene.cluster;
+    const payment = await scene.till.newPayment();
+    await scene.wallet.approve(payment).expect(200);
+    // Only an answer given over a second after the change is stale.
+    await sleep(1500);
+
+    // Each audit loses its connection, until the polls are over.
+    let failing = true;
+    let failures = 0;
+    async function failAudits() {
+      while (failing) {
+        const close = await proxy.swallowReplyTo(/pg_visible_in_snapshot/);
+        close();
+        failures += 1;
+      }
+    }
+    void failAudits();
+    await waitFor(async () => {
+      const [generation] = (await redis.get('tillgate:cursor')).split(' ');
+      await redis.set(keyOf(payment), `${generation} 1 0 ${JSON.stringify(payment)}`);
+      return (await scene.till.lookUp(payment)).code === '1000' && failures > 0;
+    });
+    const failuresSoFar = failures;
+    await waitFor(() => failures > failuresSoFar);
+    failing = false;
+    await waitFor(async () => (await scene.node.metric('tillgate_stale_answers_total')) > 0);
+  });
+});

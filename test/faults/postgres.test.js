@@ -10,8 +10,8 @@ const { COMMIT, POLL_READ, inScene, kept, proxyTo } = require('./scene');
 
 const run = promisify(execFile);
 
-async function onOwnServer(play) {
-  const postgres = await kept(startPostgres({ settings: { fsync: 'off' } }));
+async function onOwnServer(play, settings) {
+  const postgres = await kept(startPostgres({ settings: { fsync: 'off', ...settings } }));
   await migrate(postgres.url);
   await inScene({ databaseUrl: postgres.url }, (scene) => play(scene, postgres));
 }
@@ -75,6 +75,27 @@ test.concurrent.each([
       expect(loopsThat(/has recovered/).sort()).toEqual(loopsThat(/is failing/).sort()),
     );
     expect(node.logs.filter(({ level }) => level === 'error')).toEqual([]);
+  }),
+);
+
+test.concurrent('in a long outage, requests are refused without waiting for the ledger', () =>
+  behindProxy(async (scene, proxy) => {
+    const { node, till, wallet } = scene;
+    const payment = await scene.cachedPayment();
+    const failures = () => node.metric('tillgate_ledger_failures_total', { pool: 'directory' });
+    proxy.hang();
+
+    // A request that waited would end only as one of the node's own attempts timed out.
+    await waitFor(async () => {
+      const before = await failures();
+      for (const request of [() => till.lookUp(payment), () => till.create()]) {
+        for (let n = 0; n < 3; n++) expect((await request()).code).toBe('5030');
+      }
+      await wallet.approve(payment).expect(503);
+      return (await failures()) === before;
+    });
+    proxy.heal();
+    expect((await persist(() => wallet.approve(payment))).body.outcome).toBe('applied');
   }),
 );
 
@@ -145,6 +166,45 @@ test.concurrent('PostgreSQL restored from an older copy of its files', () =>
       () => whileDown(() => run('cp', ['-Rp', data, backup])),
       () => whileDown(() => fs.rm(data, { recursive: true }).then(() => fs.rename(backup, data))),
     );
+  }),
+);
+
+// The server keeps its start time, yet forgets commits and gives their transaction ids out again.
+test.concurrent('one process of PostgreSQL is killed, and commits not yet written are lost', () =>
+  onOwnServer(
+    async (scene) => {
+      const [{ pid }] = await scene.cluster.sql(
+        "SELECT pid FROM pg_stat_activity WHERE backend_type = 'walwriter'",
+      );
+      async function stopWriting() {
+        await scene.cluster.sql('CHECKPOINT');
+        process.kill(pid, 'SIGSTOP');
+      }
+      await expectToFollowRestore(scene, stopWriting, () => process.kill(pid, 'SIGKILL'));
+    },
+    { synchronous_commit: 'off', bgwriter_lru_maxpages: 0, autovacuum: 'off' },
+  ),
+);
+
+test.concurrent("a standby that comes up at the ledger's address is not believed", () =>
+  onOwnServer(async (scene, postgres) => {
+    const { node, till } = scene;
+    const payment = await scene.cachedPayment();
+    await postgres.kill();
+    await fs.writeFile(path.join(postgres.folder, 'data', 'standby.signal'), '');
+    await waitFor(() => node.http.get('/readyz').expect(503));
+    await postgres.start();
+
+    await waitFor(async () => {
+      expect((await till.lookUp(payment)).code).toBe('5030');
+      expect(node.logs.map(({ cause }) => cause).join()).toContain('standby');
+    });
+    expect((await till.lookUp(payment)).code).toBe('5030');
+    await node.http.get('/readyz').expect(503);
+
+    await scene.cluster.sql('SELECT pg_promote()');
+    await persist(() => scene.wallet.approve(payment));
+    await waitFor(async () => expect((await scene.fromCache(payment)).status).toBe('APPROVED'));
   }),
 );
 

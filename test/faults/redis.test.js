@@ -21,7 +21,10 @@ async function expectToRideOut(scene, fault) {
   }
 }
 
-test.concurrent('a Sentinel failover to a lagging replica', async () => {
+test.concurrent.each([
+  ['dies', 'kill'],
+  ['hangs', 'pause'],
+])('a Sentinel failover to a lagging replica when the master %s', async (_, breakage) => {
   const master = await kept(startRedis());
   const replica = clientOf(await kept(startReplica(master)));
   await waitFor(async () => expect(await replica.info()).toContain('master_link_status:up'));
@@ -33,8 +36,11 @@ test.concurrent('a Sentinel failover to a lagging replica', async () => {
       await stallReplication(replica);
       await meanwhile();
       expect(await replica.get(keyOf(payment))).toContain('PENDING');
-      await master.kill();
-      await waitFor(async () => expect(await replica.get(keyOf(payment))).toContain('APPROVED'));
+      await master[breakage]();
+      // A Sentinel that was starved for two seconds then does nothing for thirty.
+      await waitFor(async () => expect(await replica.get(keyOf(payment))).toContain('APPROVED'), {
+        timeoutMs: 50_000,
+      });
     }),
   );
 });
@@ -127,5 +133,22 @@ test.concurrent('values of the wrong type or form fail nothing, and are replaced
       await redis.set('tillgate:cursor', 'not a cursor');
       await meanwhile();
     });
+  }),
+);
+
+test.concurrent('money is not decided by what Redis holds', () =>
+  inScene({}, async (scene) => {
+    const { till, cluster } = scene;
+    const payment = await scene.cachedPayment();
+    const [generation] = (await cluster.redis.get(keyOf(payment))).split(' ');
+    const forged = JSON.stringify({ ...payment, status: 'APPROVED', responseCode: '0000' });
+    await cluster.redis.set(keyOf(payment), `${generation} 9 0 ${forged}`, 'KEEPTTL');
+    await waitFor(async () => (await scene.fromCache(payment)).status === 'APPROVED');
+
+    const path = `/payments/${payment.transactionNo}`;
+    expect((await till.confirm(payment)).code).toBe('4090');
+    await till.request('post', `${path}/refunds`).send({ refundNo: 'R-1', amount: 1 }).expect(409);
+    expect((await till.ask('post', `${path}/cancel`)).payment.status).toBe('CANCELED');
+    expect((await scene.wallet.approve(payment)).body.outcome).toBe('reversing');
   }),
 );

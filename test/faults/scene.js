@@ -4,6 +4,9 @@ const Redis = require('ioredis');
 const { startProxy } = require('../../scripts/proxy');
 const { HttpTill, TcpTerminal, onCleanUp, startCluster, waitFor } = require('../support');
 
+// Up to five scenes run at once, and each starts processes of its own.
+jest.setTimeout(120_000);
+
 const PROMISED_MS = 1000;
 const POLL_GAP_MS = 40;
 /** The whole message, as a BEGIN names READ COMMITTED. */
