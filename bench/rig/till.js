@@ -1,41 +1,26 @@
-// A shop of its own, for suites that sell while they measure.
-const { Webhook } = require('standardwebhooks');
+// One terminal and its wallet, for suites whose requests overlap: each takes a line that is free.
+const { askAs, openLine, openShop } = require('./shop');
 
-const ID = 'SALES';
+/** Requests go to `gateway`, but an approval may be given another node of the same ledger. */
+async function openTill(gateway) {
+  const shop = await openShop(gateway, 1);
+  const [terminal] = shop.terminals;
+  const freeLines = new Map();
 
-/** Its operations go to `gateway` unless given another node of the same ledger. */
-async function openShop(gateway) {
-  const { secret } = await gateway.admin('/channels', {
-    channelId: ID,
-    name: 'Wallet',
-    notifyUrl: `http://127.0.0.1:${gateway.ports.http}/healthz`,
-  });
-  await gateway.admin('/merchants', { merchantId: ID, name: 'Shop', channels: [ID] });
-  const { key } = await gateway.admin(`/merchants/${ID}/terminals`, { posId: ID });
-  const signer = new Webhook(secret);
-  const payments = `/v1/pos/${ID}/payments`;
-  let orders = 0;
+  async function onLine(node, ask) {
+    if (!freeLines.has(node)) freeLines.set(node, []);
+    const line = freeLines.get(node).pop() ?? (await openLine(node));
+    const answer = await ask(line);
+    freeLines.get(node).push(line);
+    return answer;
+  }
 
   return {
-    async create() {
-      const body = { orderNo: `ORDER-${++orders}`, amount: 1000 };
-      return JSON.parse(await gateway.pos(payments, { key, body }));
-    },
-
-    poll: ({ transactionNo }, node = gateway) => node.pos(`${payments}/${transactionNo}`, { key }),
-
-    approve({ transactionNo, amount }, node = gateway) {
-      const body = { type: 'approved', transactionNo, approvalNo: '1', amount };
-      const seconds = Math.floor(Date.now() / 1000);
-      const signature = signer.sign(transactionNo, new Date(seconds * 1000), JSON.stringify(body));
-      const headers = {
-        'webhook-id': transactionNo,
-        'webhook-timestamp': seconds,
-        'webhook-signature': signature,
-      };
-      return node.pos(`/v1/channels/${ID}/events`, { body, headers });
-    },
+    create: () => onLine(gateway, (line) => shop.create(line, terminal)),
+    poll: ({ transactionNo }) =>
+      onLine(gateway, (line) => askAs(line, terminal, 'GET', `/payments/${transactionNo}`)),
+    approve: (payment, node = gateway) => onLine(node, (line) => shop.approve(line, payment)),
   };
 }
 
-module.exports = { openShop };
+module.exports = { openTill };

@@ -1,14 +1,14 @@
 // What a node keeps of its poll rate, and what its approvals pay, when Redis hangs under a flood.
 const { setTimeout: sleep } = require('node:timers/promises');
 const { Command } = require('commander');
-const { median, percent, table, times, whole, withSpread } = require('../rig/figures');
+const { median, percent, percentile, table, times, whole, withSpread } = require('../rig/figures');
 const { startGateway } = require('../rig/gateway');
 const { planConnections, underLoad } = require('../rig/load');
 const { claimCores, describeMachine, startMeter } = require('../rig/machine');
 const { count, duration, someOf } = require('../rig/options');
 const { populate } = require('../rig/population');
 const protocols = require('../rig/protocols');
-const { openShop } = require('../rig/sales');
+const { openTill } = require('../rig/till');
 const { startStores } = require('../rig/stores');
 
 const PROTOCOLS = Object.keys(protocols);
@@ -17,33 +17,31 @@ const LEAD_IN_MS = 250;
 const TERMINALS = 200;
 const SETTINGS = { TILLGATE_RATE_LIMIT: '1000000', TILLGATE_PAYMENT_TTL_SECONDS: '3600' };
 
-const p95 = (values) => values.toSorted((a, b) => a - b)[Math.ceil(0.95 * values.length) - 1];
-
 /** At a fixed rate, so that a slow approval does not hold back those behind it. */
-function timeApprovals(shop, payments) {
+function timeApprovals(till, payments) {
   return Promise.all(
     payments.map(async (payment, index) => {
       await sleep(index * APPROVAL_GAP_MS);
       const sentAtMs = performance.now();
-      await shop.approve(payment);
+      await till.approve(payment);
       return performance.now() - sentAtMs;
     }),
   );
 }
 
-async function measure({ gateway, shop, redis }, load, seconds, hung) {
+async function measure({ gateway, till, redis }, load, seconds, hung) {
   const length = Math.ceil((1000 * seconds) / APPROVAL_GAP_MS);
-  const payments = await Promise.all(Array.from({ length }, shop.create));
+  const payments = await Promise.all(Array.from({ length }, till.create));
   // Redis must be back in use after the round before.
   const { cache: hits } = await gateway.pollCounts();
-  while ((await gateway.pollCounts()).cache === hits) await shop.poll(payments[0]);
+  while ((await gateway.pollCounts()).cache === hits) await till.poll(payments[0]);
 
   return underLoad(load, async (tally) => {
     await sleep(LEAD_IN_MS);
     // The round includes the moment of the hang, with its time-out.
     if (hung) redis.pause();
     const [rightBefore, readMeter] = [tally.right, startMeter(gateway.child.pid)];
-    const approvalsMs = await timeApprovals(shop, payments);
+    const approvalsMs = await timeApprovals(till, payments);
     const spent = readMeter();
     const rate = (tally.right - rightBefore) / spent.seconds;
     redis.resume();
@@ -52,7 +50,7 @@ async function measure({ gateway, shop, redis }, load, seconds, hung) {
 }
 
 function rowsOf(name, rounds) {
-  const approvalMs = (state) => p95(rounds.flatMap((round) => round[state].approvalsMs));
+  const approvalMs = (state) => percentile(rounds.flatMap((round) => round[state].approvalsMs), 0.95);
   const kept = rounds.map(({ healthy, hung }) => hung.rate / healthy.rate);
   return ['healthy', 'hung'].map((state) => {
     const all = (figure) => rounds.map((round) => round[state][figure]);
@@ -78,7 +76,7 @@ async function run(options) {
   const gateway = await startGateway({ core: cores.server, postgres, redis, settings: SETTINGS });
   const terminalCount = Math.min(TERMINALS, options.payments);
   const terminals = await populate(gateway, { terminalCount, paymentCount: options.payments });
-  const setting = { gateway, redis, shop: await openShop(gateway) };
+  const setting = { gateway, redis, till: await openTill(gateway) };
 
   const rows = [];
   for (const name of options.protocols) {

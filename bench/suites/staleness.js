@@ -15,7 +15,7 @@ const { table, whole } = require('../rig/figures');
 const { startGateway } = require('../rig/gateway');
 const { claimCores, describeMachine } = require('../rig/machine');
 const { count, duration } = require('../rig/options');
-const { openShop } = require('../rig/sales');
+const { openTill } = require('../rig/till');
 const { startStores } = require('../rig/stores');
 
 const POLL_GAP_MS = 20;
@@ -23,7 +23,7 @@ const POLL_GAP_MS = 20;
 const APPROVALS_SPAN_MS = 400;
 /** Long enough for every client to be connected again after the fault before. */
 const SETTLE_MS = 800;
-const SETTINGS = { TILLGATE_RATE_LIMIT: '1000000', TILLGATE_LOG_LEVEL: 'error' };
+const SETTINGS = { TILLGATE_RATE_LIMIT: '1000000' };
 
 /** Each calls `approveAll(how)`, where `how` is a contestant's way to approve. */
 const FAULTS = {
@@ -58,12 +58,12 @@ const FAULTS = {
 async function gatewayContestant({ core, postgres, redis, writersNetwork, psql }) {
   const start = (url) => startGateway({ core, postgres, redis: { url }, settings: SETTINGS });
   const [reader, writer] = [await start(redis.url), await start(writersNetwork.url)];
-  const shop = await openShop(reader);
+  const till = await openTill(reader);
   const update = "UPDATE payments SET status = 'APPROVED' WHERE transaction_no = $1";
   return {
-    create: shop.create,
-    poll: async (payment) => JSON.parse(await shop.poll(payment)).status,
-    approve: (payment) => shop.approve(payment, writer),
+    create: till.create,
+    poll: async (payment) => (await till.poll(payment)).status,
+    approve: (payment) => till.approve(payment, writer),
     approveInSql: (payment) => psql.query(update, [payment.transactionNo]),
     stop: () => Promise.all([reader.stop(), writer.stop()]),
   };

@@ -7,16 +7,16 @@ const { percent, whole } = require('../rig/figures');
 const { startGateway } = require('../rig/gateway');
 const { claimCores, describeMachine } = require('../rig/machine');
 const { count } = require('../rig/options');
-const { openShop } = require('../rig/sales');
+const { openTill } = require('../rig/till');
 
 const LONGEST_WAIT_POLLS = 120;
 const TARGET = 4;
 const SETTINGS = { TILLGATE_RATE_LIMIT: '1000000', TILLGATE_PAYMENT_TTL_SECONDS: '3600' };
 
-async function pollEverySecond(shop, payment, firstAtMs, polls) {
+async function pollEverySecond(till, payment, firstAtMs, polls) {
   for (let poll = 0; poll < polls; poll++) {
     await sleep(Math.max(0, firstAtMs + 1000 * poll - performance.now()));
-    const { status } = JSON.parse(await shop.poll(payment));
+    const { status } = await till.poll(payment);
     if (status !== 'PENDING') throw new Error(`a pending payment was shown as ${status}`);
   }
 }
@@ -26,9 +26,9 @@ async function run(options) {
   const settings = { shared_preload_libraries: 'pg_stat_statements' };
   const [postgres, redis] = await Promise.all([startPostgres({ settings }), startRedis()]);
   const gateway = await startGateway({ core: cores.server, postgres, redis, settings: SETTINGS });
-  const shop = await openShop(gateway);
+  const till = await openTill(gateway);
   const payments = [];
-  while (payments.length < options.payments) payments.push(await shop.create());
+  while (payments.length < options.payments) payments.push(await till.create());
 
   const database = new Client(postgres.url);
   await database.connect();
@@ -36,7 +36,7 @@ async function run(options) {
   const startMs = performance.now();
   await Promise.all(
     payments.map((payment, index) =>
-      pollEverySecond(shop, payment, startMs + (1000 * index) / payments.length, options.polls),
+      pollEverySecond(till, payment, startMs + (1000 * index) / payments.length, options.polls),
     ),
   );
   const { rows } = await database.query('SELECT sum(calls)::int AS calls FROM pg_stat_statements');
