@@ -2,7 +2,7 @@
 const assert = require('node:assert/strict');
 const { setTimeout: sleep } = require('node:timers/promises');
 const { Command } = require('commander');
-const { percent, table, whole } = require('../rig/figures');
+const { percent, percentile, table, whole } = require('../rig/figures');
 const { HEADER_WIDTH, LENGTH_WIDTH, frame, header } = require('../rig/frames');
 const { startGateway } = require('../rig/gateway');
 const { claimCores, describeMachine, residentMegabytes, startMeter } = require('../rig/machine');
@@ -66,8 +66,7 @@ async function measurePush({ shop, approver, holder, protocol }, samples) {
     delays.push(heardAtMs - acknowledgedAtMs);
     till.close();
   });
-  delays.sort((a, b) => a - b);
-  const at = (share) => delays[Math.ceil(share * delays.length) - 1].toFixed(1);
+  const at = (share) => percentile(delays, share).toFixed(1);
   return `${at(0.5)} / ${at(0.95)} / ${at(1)}`;
 }
 

@@ -1,14 +1,18 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import type { Access, Caller } from '../merchants/access';
 import { digits, parse, transactionNo } from '../model/fields';
 import type { Snapshot } from '../model/payment';
 import { Refusal, tryAgain } from '../model/refusal';
+import { chunksOf } from '../runtime/chunks';
 import { SetMap } from '../runtime/set-map';
 import type { Metrics } from '../runtime/metrics';
 import type { PollTally } from './poll-tally';
 import type { PollingService } from './polling-service';
 
 export const RECHECK_INTERVAL_MS = 500;
+/** Looking at 10,000 waiters in one turn would hold up every answer for tens of milliseconds. */
+const RECHECKS_PER_TURN = 250;
 const MAX_WAITS_PER_TERMINAL = 32;
 
 export const waitRequest = z.object({
@@ -27,6 +31,8 @@ interface Waiter {
   after: number;
   /** Whatever the next look-up finds is the answer. */
   timeIsUp: boolean;
+  /** Look-ups that have not come back. */
+  looking: number;
   timer: NodeJS.Timeout | undefined;
   presence(): Presence;
   resolve(snapshot: Snapshot): void;
@@ -62,6 +68,7 @@ export class WaitService {
         transactionNo,
         after,
         timeIsUp,
+        looking: 0,
         timer,
         presence,
         resolve,
@@ -78,8 +85,12 @@ export class WaitService {
     for (const waiter of this.byPayment.get(transactionNo)) void this.check(waiter);
   }
 
+  /** It waits for no answer, or one locked payment would delay the next look at all the rest. */
   async recheckAll(): Promise<void> {
-    await Promise.all(this.byPayment.values().map((waiter) => this.check(waiter)));
+    for (const waiters of chunksOf(this.byPayment.values(), RECHECKS_PER_TURN)) {
+      for (const waiter of waiters) if (waiter.looking === 0) void this.check(waiter);
+      await sleep(1);
+    }
   }
 
   /** Answers every held wait now, and later ones at once. */
@@ -105,6 +116,7 @@ export class WaitService {
   /** Only a wait's first look-up has a `caller`, so that it counts as one poll. */
   private async check(waiter: Waiter, caller?: Caller): Promise<void> {
     const { posId, transactionNo, timeIsUp } = waiter;
+    waiter.looking += 1;
     try {
       if (waiter.presence() === 'gone') throw tryAgain();
       this.access.confirm(waiter.caller, posId);
@@ -116,6 +128,8 @@ export class WaitService {
       waiter.resolve(snapshot);
     } catch (error) {
       waiter.reject(error);
+    } finally {
+      waiter.looking -= 1;
     }
     clearTimeout(waiter.timer);
     this.byPayment.delete(transactionNo, waiter);

@@ -1,5 +1,5 @@
 // What the scenario table cannot say: races, the passing of an hour, and other parties.
-const { HttpTill, TcpTerminal, newId, startCluster } = require('../support');
+const { HttpTill, PROTOCOLS, TcpTerminal, newId, startCluster } = require('../support');
 
 let cluster, wallet, rival, merchant, terminal, till, other, payment;
 beforeAll(async () => {
@@ -42,6 +42,28 @@ test('a bar holds for an hour, on its own terminal only', async () => {
   await till.newPayment({ orderNo: 'barred' });
 });
 
+test.each(PROTOCOLS)(
+  'over %s, an orderNo is free an hour after its deadline',
+  async (_, connect) => {
+    const pos = await connect(cluster.node, terminal);
+    const { orderNo, transactionNo, expiresAt } = payment;
+    const held = 'SELECT held_until FROM order_numbers WHERE transaction_no = $1';
+    expect(await cluster.sql(held, [transactionNo])).toEqual([
+      { held_until: new Date(Date.parse(expiresAt) + 3_600_000) },
+    ]);
+    const lapse = 'UPDATE order_numbers SET held_until = now() WHERE order_no = $1';
+    await cluster.sql(lapse, [orderNo]);
+
+    expect((await pos.lookUpOrder(orderNo)).code).toBe('4042');
+    const next = await pos.create({ orderNo, amount: 500 });
+    expect(next).toMatchObject({ code: '1000', payment: { amount: 500 } });
+    await cluster.sql(lapse, [orderNo]);
+    expect((await pos.cancelOrder(orderNo)).code).toBe('4042');
+    expect((await pos.lookUp(next.payment)).code).toBe('1000');
+    expect((await pos.lookUp(payment)).code).toBe('0000');
+  },
+);
+
 test.each([
   [59, '2004'],
   [61, '4090'],
@@ -78,6 +100,24 @@ test("no other terminal or channel can touch a payment's money", async () => {
   await wallet.report('refunded', payment, { refundNo: 'R2' }).expect(404);
   await rival.report('reversed', payment, { approvalNo: '30018842' }).expect(200);
   expect((await till.lookUp(payment)).payment).toMatchObject({ statusVersion: 2 });
+});
+
+test('a channel that is delisted and disabled finishes old business and gets no new', async () => {
+  const shop = await cluster.enrol();
+  const pos = new HttpTill(cluster.node, shop.terminal);
+  const sale = await pos.newPayment();
+  await cluster
+    .admin('patch', `/channels/${shop.wallet.channelId}`, { disabled: true })
+    .expect(200);
+  await shop.wallet.approve(await pos.newPayment()).expect(404);
+  await cluster
+    .admin('patch', `/merchants/${shop.merchant.merchantId}`, { channels: [] })
+    .expect(200);
+
+  await shop.wallet.approve(sale).expect(200);
+  await pos.refund(sale, { refundNo: 'R1', amount: 12000 });
+  await shop.wallet.report('refunded', sale, { refundNo: 'R1' }).expect(200);
+  expect((await pos.lookUp(sale)).code).toBe('2005');
 });
 
 test('PX takes exactly one of its two fields', async () => {

@@ -109,6 +109,17 @@ test("a channel that never answers does not hold up another's orders", async () 
   expect(slow.desk.received).toHaveLength(32);
 });
 
+test('an order that its channel is slow to answer is not sent twice meanwhile', async () => {
+  const { desk, sellAndCancel } = await openShop(hang);
+  const payment = await sellAndCancel();
+  await desk.awaitOrders(payment);
+  const text = 'SELECT due_at, attempts FROM channel_orders WHERE transaction_no = $1';
+  const lease = async () => (await cluster.sql(text, [payment.transactionNo]))[0];
+  const first = await lease();
+  await waitFor(async () => (await lease()).due_at > first.due_at);
+  expect((await lease()).attempts).toBe(1);
+});
+
 test.each(['SIGKILL', 'SIGTERM'])('another node takes over after %s', async (signal) => {
   const pair = await startCluster({ redis: false });
   const answerSecond = (response, count) => count > 1 && response.end();

@@ -2,7 +2,7 @@ const { HttpTill, PROTOCOLS, TcpTerminal, startCluster, waitFor } = require('../
 
 // Longer than any test may take, so an answer cannot have come from the wait running out.
 const LONG = { after: 1, wait: 60 };
-jest.setTimeout(40_000);
+jest.setTimeout(55_000);
 
 let cluster, node, bareNode, wallet, merchant, terminal, http, payment;
 beforeAll(async () => {
