@@ -13,6 +13,9 @@ const PER_PAYMENT = {
   posId: "('POS-' || :client_id)",
 };
 
+/** As the gateway's own connections have them. */
+const PLANNER_SETTINGS = '-c enable_seqscan=off -c jit=off';
+
 async function recordPayment(merchantId) {
   const { insertChannelEvent, readReports } = require('../../dist/ledger/channel-events');
   const { lockPayment } = require('../../dist/ledger/payment-reads');
@@ -61,10 +64,12 @@ async function preparePgbench({ url, core, merchantId, clients, folder }) {
   const pgbench = path.join(path.dirname(fs.realpathSync(locate('postgres'))), 'pgbench');
 
   return async (mode, seconds) => {
-    const { stdout } = await promisify(execFile)('taskset', [
+    const command = [
       ...['--cpu-list', `${core}`, pgbench, '--no-vacuum', `--file=${file}`, ...definitions],
       ...[`--protocol=${mode}`, `--client=${clients}`, `--time=${seconds}`, url],
-    ]);
+    ];
+    const env = { ...process.env, PGOPTIONS: PLANNER_SETTINGS };
+    const { stdout } = await promisify(execFile)('taskset', command, { env });
     return Number(/^tps = ([\d.]+)/m.exec(stdout)[1]);
   };
 }
