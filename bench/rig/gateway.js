@@ -17,8 +17,8 @@ const adminKey = randomBytes(24).toString('hex');
 const agent = new http.Agent({ keepAlive: true });
 
 /** Resolves with the body of a success. "Try again" is obeyed; any other failure is thrown. */
-async function call(port, target, { key, body, headers } = {}) {
-  const method = body === undefined ? 'GET' : 'POST';
+async function call(port, target, { key, body, headers, method } = {}) {
+  method ??= body === undefined ? 'GET' : 'POST';
   for (let attempt = 1; ; attempt++) {
     const request = http.request({ agent, host: '127.0.0.1', port, method, path: target, headers });
     if (key) request.setHeader('Authorization', `Bearer ${key}`);
@@ -65,8 +65,8 @@ async function startGateway({ core, postgres, redis, settings, nodeArguments = [
     readyMs: performance.now() - startedAtMs,
     pos: (target, options) => call(server.ports.http, target, options),
 
-    async admin(target, body) {
-      const options = { key: adminKey, body };
+    async admin(target, body, method) {
+      const options = { key: adminKey, body, method };
       return JSON.parse(await call(server.ports.admin, `/admin/v1${target}`, options));
     },
 

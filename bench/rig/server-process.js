@@ -22,7 +22,7 @@ async function startServer({ name, core, nodeArguments, variables }) {
   running.add(child);
   const exited = once(child, 'exit').finally(() => running.delete(child));
 
-  const { httpPort, tcpPort, adminPort } = await new Promise((resolve, reject) => {
+  const { httpPort, tcpPort, adminPort, profilePorts } = await new Promise((resolve, reject) => {
     exited.then(() => reject(new Error(`${name} ended before it listened`)), reject);
     readline.createInterface({ input: child.stdout }).on('line', (line) => {
       if (line.includes('"message":"Listening"')) resolve(JSON.parse(line));
@@ -34,7 +34,8 @@ async function startServer({ name, core, nodeArguments, variables }) {
     child.kill('SIGKILL');
     await exited;
   }
-  return { name, child, ports: { http: httpPort, tcp: tcpPort, admin: adminPort }, stop };
+  const ports = { http: httpPort, tcp: tcpPort, admin: adminPort, profiles: profilePorts };
+  return { name, child, ports, stop };
 }
 
 module.exports = { environmentWith, startServer };

@@ -74,8 +74,8 @@ async function startTillgate(command, env) {
   const listening = () => node.logs.find(({ message }) => message === 'Listening');
   await waitFor(() => ended || Boolean(listening()), { timeoutMs: 55_000 });
   if (ended) throw new Error(`tillgate ${command} ended:\n${node.stdout}${node.stderr}`);
-  const { httpPort, tcpPort, adminPort } = listening();
-  return Object.assign(node, { httpPort, tcpPort, adminPort });
+  const { httpPort, tcpPort, adminPort, profilePorts } = listening();
+  return Object.assign(node, { httpPort, tcpPort, adminPort, profilePorts });
 }
 
 async function migrate(databaseUrl) {
