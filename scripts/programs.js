@@ -10,6 +10,8 @@ const PACKAGES = {
   postgres: POSTGRES,
   'redis-server': REDIS,
   pgbouncer: { title: 'PgBouncer', apt: 'pgbouncer', brew: 'pgbouncer' },
+  haproxy: { title: 'HAProxy', apt: 'haproxy', brew: 'haproxy' },
+  openssl: { title: 'OpenSSL', apt: 'openssl', brew: 'openssl' },
   curl: { title: 'curl', apt: 'curl', brew: 'curl' },
 };
 

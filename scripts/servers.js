@@ -205,6 +205,30 @@ async function startPgBouncer(databaseUrl, { poolSize }) {
   }).start();
 }
 
+/** A TCP proxy. `server` is the rest of its one `server` line, such as `127.0.0.1:7700 send-proxy`. */
+async function startHaproxy(server) {
+  const { folder, deleteFolder } = makeFolder('haproxy');
+  const port = await freePort();
+  const configuration = [
+    'global',
+    'maxconn 100',
+    'listen terminals',
+    'mode tcp',
+    `bind 127.0.0.1:${port}`,
+    ...['connect', 'client', 'server'].map((side) => `timeout ${side} 60s`),
+    `server node ${server}`,
+  ];
+  fs.writeFileSync(path.join(folder, 'haproxy.cfg'), `${configuration.join('\n')}\n`);
+  return new Server({
+    port,
+    folder,
+    deleteFolder,
+    command: [locate('haproxy'), '-d', '-f', path.join(folder, 'haproxy.cfg')],
+    readyLine: /as the polling mechanism/,
+    killSignal: 'SIGKILL',
+  }).start();
+}
+
 /** `args` are redis-server's own, such as `['--maxmemory', '2mb']`. */
 async function startRedis({ cpus, args = [], port } = {}) {
   const program = locate('redis-server');
@@ -260,6 +284,7 @@ async function startSentinel(master, { downAfterMs = 1000, lines = [], port } = 
 
 module.exports = {
   freePort,
+  startHaproxy,
   startPgBouncer,
   startPostgres,
   startRedis,

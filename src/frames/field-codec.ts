@@ -9,6 +9,7 @@ import { isIdentifier, NUMBERS } from './vocabulary';
 export const UNREADABLE = Symbol('unreadable');
 
 const DIGITS = /^\d+$/;
+const BEYOND_A_BYTE = /[\u0100-\uffff]/;
 const ISO_LENGTH = 24;
 const MAX_EXACT_DIGITS = 15;
 
@@ -98,8 +99,13 @@ function reader(field: Field, textOf: FieldCodec['text']): FieldCodec['read'] {
 
 function writer(field: Field, charset: string, times: TimeFormat | undefined) {
   const blank = blankOf(field);
+  const isNumber = field.format === 'number';
   const place = field.bcd || field.format === 'hex' ? packer(field) : padder(field);
-  let write = place;
+  let write = (text: string) => {
+    if (isNumber && !DIGITS.test(text)) throw new Error(`${field.name} must be digits.`);
+    if (BEYOND_A_BYTE.test(text)) throw new Error(`${field.name} must be ASCII.`);
+    return place(text);
+  };
   if (field.format === 'text') write = (text) => place(cutToFit(text, charset, field.width));
   if (times) write = (text) => place(text.length === ISO_LENGTH ? times.write(text) : text);
   if (field.words) {

@@ -169,9 +169,9 @@ function wordsOf({ name, source }: Field, { file, report }: Surroundings) {
     report(`has no word for ${missing.join(', ')}: add to words.${name}, or give it "otherwise"`);
   }
   for (const word of Object.values(given)) checkText(word, report);
-  // What is hardest to mistake for a result stands for the rest when a reply is read.
-  const rest = missing.toReversed().map((word) => [word, otherwise ?? word] as const);
-  return new Map([...Object.entries(listed), ...rest]);
+  // In the order of `choices`, since an object puts keys such as 1000 before 0000.
+  const known = choices.filter((word) => word in listed);
+  return new Map([...known, ...missing].map((word) => [word, listed[word] ?? otherwise ?? word]));
 }
 
 /** Whether all that we must send fits. */

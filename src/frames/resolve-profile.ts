@@ -1,6 +1,7 @@
 // From a file of the right shape to a profile that can answer every request.
 import iconv from 'iconv-lite';
 import { ACK, ENQ, EOT, NAK } from './bytes';
+import { checkWords } from './check-words';
 import { envelopeOf } from './envelope';
 import { encodeText, fieldCodec } from './field-codec';
 import type { Conversation, Direction, Field, Message, Profile } from './profile';
@@ -9,7 +10,7 @@ import type { FieldEntry, Path, ProfileFile, Report } from './profile-schema';
 import { resolveEnvelope } from './resolve-envelope';
 import { resolveField } from './resolve-field';
 import { isTimeZone } from './times';
-import { CHOICES, NEEDS } from './vocabulary';
+import { NEEDS } from './vocabulary';
 
 const ASCII = 'AZaz09 +-~\x02\x1c';
 const MAX_MESSAGES = 100;
@@ -55,7 +56,7 @@ class Resolver {
     const messages = new Map(
       Object.keys(file.messages).map((type) => [type, this.messageOf(type, header)]),
     );
-    this.checkWords([...messages.values()]);
+    checkWords(file, [...messages.values()], this.faulty, report);
 
     const envelope = resolveEnvelope(file.envelope, widthOf(request), report);
     if (!envelope || this.faulty.size > 0) return undefined;
@@ -156,36 +157,6 @@ class Resolver {
       // It is reported below.
     }
     this.report(path, `is not a value that the type field (${field.width} bytes) can hold`);
-  }
-
-  private checkWords(messages: Message[]): void {
-    const fields = messages.flatMap(({ reply }) => reply);
-    for (const [name, words] of Object.entries(this.file.words ?? {})) {
-      if (this.faulty.has(name)) continue;
-      const choices = CHOICES.get(fields.find((field) => field.name === name)?.source ?? name);
-      if (!choices) {
-        this.report(
-          ['words', name],
-          `must name a field that carries ${[...CHOICES.keys()].join(', ')}`,
-        );
-        continue;
-      }
-      for (const word of Object.keys(words)) {
-        if (word === 'otherwise' || choices.includes(word)) continue;
-        this.report(['words', name, word], `must be one of ${choices.join(', ')}, or otherwise`);
-      }
-      const { '0000': success, ...others } = Object.fromEntries(
-        fields.find((field) => field.name === name)?.words ?? [],
-      );
-      if (name === 'responseCode' && success !== undefined && others['1000'] === success) {
-        if (!fields.some(({ source }) => source === 'status')) {
-          this.report(
-            ['words', name],
-            'gives a pending payment the code of an approved one, and no reply has a status',
-          );
-        }
-      }
-    }
   }
 
   private checkEnvelope({ envelope, conversation, header, messages }: Profile): void {

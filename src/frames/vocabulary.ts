@@ -36,6 +36,7 @@ export const CHOICES = new Map<string, string[]>([
 ]);
 
 export const SUCCESS = '0000';
+export const isRefusal = (code: string) => (refusalCodes as string[]).includes(code);
 
 /** Of a reply as it was read, whose profile may have left out its status. */
 export const isPending = ({ responseCode, status }: Values) =>
