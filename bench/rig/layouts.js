@@ -13,7 +13,8 @@ function protocolOf(profileName) {
 
   function exchange(operation, values, answer) {
     const request = codec.encodeRequest(messageFor(profile, operation).type, values);
-    const reply = (acknowledge ? ACK : '') + codec.encodeReply(codec.decodeRequest(request), answer);
+    const reply =
+      (acknowledge ? ACK : '') + codec.encodeReply(codec.decodeRequest(request), answer);
     const isFirst = operation === 'signOn';
     return {
       request: Buffer.from((isFirst ? '' : ACK.repeat(replyAcks)) + request, 'latin1'),

@@ -42,7 +42,8 @@ async function idle({ gateway, terminals }, options) {
   }
   await Promise.all(Array.from({ length: 64 }, openSome));
   await sleep(3000);
-  const kilobytes = ((residentMegabytes(gateway.child.pid) - beforeMegabytes) * 2 ** 20) / total / 1000;
+  const kilobytes =
+    ((residentMegabytes(gateway.child.pid) - beforeMegabytes) * 2 ** 20) / total / 1000;
   if ((await gateway.total('tcp_connections')) !== total) throw new Error('a connection was lost');
   for (const socket of sockets) socket.resetAndDestroy();
   return [
@@ -133,7 +134,10 @@ async function reconnecting({ gateway, terminals, setting }, options) {
   const plans = planConnections(tcp, terminals, 1);
   const entries = [gateway, bare].map((server) => {
     const [{ polls }] = server.adaptPlans?.(plans, tcp) ?? plans;
-    return { server, load: (observe) => withConnectionForEachPoll(server.ports.tcp, polls, observe) };
+    return {
+      server,
+      load: (observe) => withConnectionForEachPoll(server.ports.tcp, polls, observe),
+    };
   });
   await runRounds(entries, options);
   await bare.stop();

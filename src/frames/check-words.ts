@@ -30,7 +30,10 @@ export function checkWords(
     }
     for (const [word, paid] of field ? confusions(field, alwaysShowsStatus) : []) {
       const key = Object.hasOwn(words, word) ? word : 'otherwise';
-      report(['words', name, key], `shares its word with ${paid}, so a terminal would think it paid`);
+      report(
+        ['words', name, key],
+        `shares its word with ${paid}, so a terminal would think it paid`,
+      );
     }
   }
 }
@@ -40,7 +43,8 @@ function confusions({ name, words }: Field, alwaysShowsStatus: boolean): [string
   if (!words || (name !== 'status' && name !== 'responseCode')) return [];
   const paid = name === 'status' ? 'APPROVED' : SUCCESS;
   // Some terminals' code only says that the request worked, and the status says the rest.
-  const isToldByStatus = (word: string) => name !== 'status' && alwaysShowsStatus && !isRefusal(word);
+  const isToldByStatus = (word: string) =>
+    name !== 'status' && alwaysShowsStatus && !isRefusal(word);
   return [...words.keys()]
     .filter((word) => word !== paid && words.get(word) === words.get(paid) && !isToldByStatus(word))
     .map((word) => [word, paid]);

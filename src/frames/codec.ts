@@ -1,5 +1,5 @@
 import { type Envelope, envelopeOf } from './envelope';
-import { fieldCodec, UNREADABLE } from './field-codec';
+import { checkValue, fieldCodec, UNREADABLE } from './field-codec';
 import type { Direction, Field, Format, Message, Profile, Value, Values } from './profile';
 import { type ReplyWriters, replyWriters, type Step, type Writer, writerOf } from './writers';
 
@@ -73,6 +73,9 @@ export class Codec {
   encodeRequest(type: string, values: Values): string {
     const message = this.profile.messages.get(type);
     if (!message) throw new Error(this.unknownType());
+    for (const field of message.request) {
+      if (field.role === 'value') checkValue(field, values[field.name]);
+    }
     return this.envelope.seal(writeRun(this.plans.get(message)!.request, values));
   }
 
@@ -216,4 +219,8 @@ function readFields(content: string, start: number, steps: Step[], decoded: Deco
   return at;
 }
 
-const writeRun = (run: Writer[], values: Values) => run.map((write) => write(values)).join('');
+function writeRun(run: Writer[], values: Values): string {
+  let bytes = '';
+  for (const write of run) bytes += write(values);
+  return bytes;
+}

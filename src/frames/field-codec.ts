@@ -99,13 +99,8 @@ function reader(field: Field, textOf: FieldCodec['text']): FieldCodec['read'] {
 
 function writer(field: Field, charset: string, times: TimeFormat | undefined) {
   const blank = blankOf(field);
-  const isNumber = field.format === 'number';
   const place = field.bcd || field.format === 'hex' ? packer(field) : padder(field);
-  let write = (text: string) => {
-    if (isNumber && !DIGITS.test(text)) throw new Error(`${field.name} must be digits.`);
-    if (BEYOND_A_BYTE.test(text)) throw new Error(`${field.name} must be ASCII.`);
-    return place(text);
-  };
+  let write = place;
   if (field.format === 'text') write = (text) => place(cutToFit(text, charset, field.width));
   if (times) write = (text) => place(text.length === ISO_LENGTH ? times.write(text) : text);
   if (field.words) {
@@ -122,6 +117,13 @@ function writer(field: Field, charset: string, times: TimeFormat | undefined) {
     if (value === undefined || value === null || value === '') return blank;
     return write(typeof value === 'string' ? value : String(value));
   };
+}
+
+/** For values that people give. Ours are right already, and are spared this on every poll. */
+export function checkValue({ name, format }: Field, value: Value): void {
+  const text = String(value ?? '');
+  if (format === 'number' && /\D/.test(text)) throw new Error(`${name} must be digits.`);
+  if (format !== 'text' && BEYOND_A_BYTE.test(text)) throw new Error(`${name} must be ASCII.`);
 }
 
 const tooLong = ({ name, width }: Field) => new Error(`${name} does not fit in ${width} bytes.`);

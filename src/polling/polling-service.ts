@@ -16,11 +16,27 @@ const CACHE_LIMITS = { maxSize: 128, maxInFlight: 1000, maxQueuedBatches: 100, m
 
 type Source = 'cache' | 'ledger';
 
-interface Poll extends Lookup {
-  /** Absent for a look-up that is not counted as a poll. */
-  caller: Caller | undefined;
-  askedAtMs: number;
+/** Is given a poll's outcome, and must not throw. */
+export interface Receiver {
   resolve(snapshot: Snapshot): void;
+  reject(error: unknown): void;
+}
+
+class Poll implements Lookup {
+  readonly askedAtMs = performance.now();
+  retries = 0;
+
+  constructor(
+    readonly posId: string,
+    readonly transactionNo: string,
+    /** Absent for a look-up that is not counted as a poll. */
+    readonly caller: Caller | undefined,
+    readonly receiver: Receiver,
+  ) {}
+
+  reject(error: unknown): void {
+    this.receiver.reject(error);
+  }
 }
 
 const newFigures = () => ({ cache: 0, ledger: 0, durations: new Histogram() });
@@ -62,10 +78,16 @@ export class PollingService {
   }
 
   poll(caller: Caller, posId: string, transactionNo: unknown): Promise<Snapshot> {
+    return new Promise((resolve, reject) =>
+      this.pollFor({ resolve, reject }, caller, posId, transactionNo),
+    );
+  }
+
+  /** The same with no promise to allocate and settle, for the busiest path. */
+  pollFor(receiver: Receiver, caller: Caller, posId: string, transactionNo: unknown): void {
     const { access } = this.parts;
-    if (access.admitNow(caller, posId, 'basic')) return this.lookUp(posId, transactionNo, caller);
-    const admitted = access.admit(caller, posId, 'basic');
-    return admitted.then(() => this.lookUp(posId, transactionNo, caller));
+    if (access.admitNow(caller, posId, 'basic')) this.start(receiver, posId, transactionNo, caller);
+    else this.startIfAdmitted(receiver, caller, posId, transactionNo);
   }
 
   async pollOrder(caller: Caller, posId: string, orderNo: unknown): Promise<Snapshot> {
@@ -81,13 +103,25 @@ export class PollingService {
 
   /** For a terminal that has been admitted. It counts as a poll only with a `caller`. */
   lookUp(posId: string, number: unknown, caller?: Caller): Promise<Snapshot> {
-    return new Promise((resolve, reject) => {
-      const transactionNo = parseTransactionNo(number);
-      const askedAtMs = performance.now();
-      const poll = { posId, transactionNo, retries: 0, caller, askedAtMs, resolve, reject };
-      if (this.parts.cache.inUse) this.fromCache.add(poll);
-      else this.fromLedger.add(poll);
-    });
+    return new Promise((resolve, reject) => this.start({ resolve, reject }, posId, number, caller));
+  }
+
+  private startIfAdmitted(receiver: Receiver, caller: Caller, posId: string, number: unknown) {
+    this.parts.access.admit(caller, posId, 'basic').then(
+      () => this.start(receiver, posId, number, caller),
+      (error) => receiver.reject(error),
+    );
+  }
+
+  private start(receiver: Receiver, posId: string, number: unknown, caller?: Caller): void {
+    let poll;
+    try {
+      poll = new Poll(posId, parseTransactionNo(number), caller, receiver);
+    } catch (error) {
+      return receiver.reject(error);
+    }
+    if (this.parts.cache.inUse) this.fromCache.add(poll);
+    else this.fromLedger.add(poll);
   }
 
   private async readCache(polls: Poll[]): Promise<void> {
@@ -105,7 +139,7 @@ export class PollingService {
   private answer(poll: Poll, snapshot: Snapshot, source: Source, nowMs: number): void {
     const { caller, transactionNo, askedAtMs } = poll;
     if (caller) this.count(caller, transactionNo, snapshot, source, nowMs - askedAtMs);
-    poll.resolve(snapshot);
+    poll.receiver.resolve(snapshot);
   }
 
   private count(

@@ -50,6 +50,7 @@ export class Connection implements Member, Wire, Asker {
   private waits = 0;
   private isStranger = true;
   private isPaused = false;
+  private awaitsDrain = false;
   private state: 'open' | 'finishing' | 'dropped' | 'ended' = 'open';
   private ageSeconds = 0;
   private silentSeconds = 0;
@@ -117,9 +118,7 @@ export class Connection implements Member, Wire, Asker {
     const { socket, unsent } = this;
     this.unsent = '';
     if (!socket.writable) return;
-    if (unsent !== '' && !socket.write(unsent, 'latin1') && socket.listenerCount('drain') === 0) {
-      socket.once('drain', () => this.readFrames());
-    }
+    if (unsent !== '' && !socket.write(unsent, 'latin1')) this.awaitDrain();
     if (this.isPaused || this.state !== 'open') this.readFrames();
   }
 
@@ -143,12 +142,23 @@ export class Connection implements Member, Wire, Asker {
     return this.state === 'open' || this.state === 'finishing';
   }
 
+  private awaitDrain(): void {
+    if (this.awaitsDrain) return;
+    this.awaitsDrain = true;
+    this.socket.once('drain', () => {
+      this.awaitsDrain = false;
+      this.readFrames();
+    });
+  }
+
   private receive(bytes: Buffer): void {
     // An exchange that has begun is seen through, or the terminal would cancel its sale.
     if (this.state !== 'open' && !(this.handshake && this.isListening)) return;
     this.silentSeconds = 0;
     this.splitter.push(bytes.toString('latin1'));
     this.readFrames();
+    // The stream would ask for more in a tick of its own, which costs more than decoding a poll.
+    if (!this.isPaused) this.socket.read(0);
   }
 
   private readFrames(): void {
@@ -177,7 +187,7 @@ export class Connection implements Member, Wire, Asker {
   }
 
   private isFull(): boolean {
-    if (this.socket.writableNeedDrain) return true;
+    if (this.awaitsDrain) return true;
     if (this.isStranger) return this.inFlight + this.waits >= MAX_IN_FLIGHT_OF_STRANGER;
     return this.inFlight >= MAX_IN_FLIGHT || this.waits >= MAX_WAITS;
   }

@@ -41,7 +41,11 @@ export function handlersFor(services: Services): Record<Operation, Handler> {
       const { payment, qr } = await payments.create(peer, posId, { orderNo, amount, description });
       return { ...payment, qr };
     }),
-    lookUp: lookUp((peer, posId, { transactionNo }) => polling.poll(peer, posId, transactionNo)),
+    lookUp: {
+      changes: false,
+      run: (peer, posId, request, turn) =>
+        polling.pollFor(turn, peer, posId, request.transactionNo),
+    },
     lookUpOrder: lookUp((peer, posId, { orderNo }) => polling.pollOrder(peer, posId, orderNo)),
     wait: lookUp((peer, posId, request, { asker }) =>
       waits.wait(peer, posId, request, () => asker.presence()),

@@ -27,6 +27,7 @@ export class Turn {
   }
 
   resolve(snapshot: Snapshot): void {
+    if (this.reply !== undefined) return;
     try {
       this.reply = this.asker.listener.replies.ofSnapshot(this.request!, snapshot);
     } catch (error) {
@@ -44,7 +45,9 @@ export class Turn {
     this.asker.answered(this);
   }
 
+  /** A batch that fails rejects all its polls, even those that it has answered. */
   reject(error: unknown): void {
+    if (this.reply !== undefined) return;
     const { asker } = this;
     this.reply = asker.listener.replies.ofFailure(this.request!, error, asker.peer.address);
     asker.answered(this);

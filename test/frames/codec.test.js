@@ -40,7 +40,7 @@ function piecesOf(profile, chunks) {
   return chunks.flatMap((chunk) => {
     splitter.push(chunk);
     const pieces = [];
-    for (let piece; (piece = splitter.next()); ) pieces.push(piece.bytes);
+    for (let piece; (piece = splitter.next());) pieces.push(piece.bytes);
     return pieces;
   });
 }

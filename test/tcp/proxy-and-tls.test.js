@@ -108,7 +108,9 @@ describe('TLS', () => {
 
   test('serves both HTTP ports', async () => {
     const target = `/v1/pos/${terminal.posId}/payments/${payment.transactionNo}`;
-    await https(secure.httpPort, target).auth(terminal.key, { type: 'bearer' }).expect(200, payment);
+    await https(secure.httpPort, target)
+      .auth(terminal.key, { type: 'bearer' })
+      .expect(200, payment);
     await https(secure.adminPort, '/readyz').expect(200);
     await expect(secure.http.get('/readyz')).rejects.toThrow();
   });

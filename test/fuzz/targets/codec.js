@@ -27,7 +27,7 @@ function split({ profile }, stream, chunkSize) {
   const pieces = [];
   for (let at = 0; at < stream.length && !splitter.broken; at += chunkSize) {
     splitter.push(stream.slice(at, at + chunkSize));
-    for (let piece; (piece = splitter.next()); ) pieces.push(piece);
+    for (let piece; (piece = splitter.next());) pieces.push(piece);
     assert(splitter.broken || splitter.pending <= MAX_FRAME_BYTES, 'It holds more than a frame');
   }
   return pieces;
