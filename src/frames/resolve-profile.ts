@@ -78,7 +78,10 @@ class Resolver {
     for (const names of NEEDS[operation]) this.require(request, names, [...path, 'request']);
     this.require(reply, ['responseCode'], [...path, 'reply']);
     if (operation === 'signOn' && this.file.conversation?.requests === 'one') {
-      this.report(path, 'signs on a connection that then closes: give the terminal "networks"');
+      this.report(
+        [...path, 'operation'],
+        'signs on a connection that then closes: give the terminal "networks"',
+      );
     }
     this.checkOrder(request);
     this.checkOrder(reply);
