@@ -1,5 +1,6 @@
 // The composition root: everything is wired here, by hand.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { QueryCache } from './cache/query-cache';
 import { SnapshotCache } from './cache/snapshot-cache';
 import { ChannelService } from './channels/channel-service';
 import { type Deliver, ORDER_INTERVAL_MS, OrderSender } from './channels/order-sender';
@@ -9,6 +10,7 @@ import { LedgerClock } from './ledger/clock';
 import { deleteLapsed } from './ledger/housekeeping';
 import { closeLedger, type Database, openLedger } from './ledger/ledger';
 import { foldPollBatches } from './ledger/poll-counts';
+import { foldSales, reviewUnseen } from './ledger/sales-counters';
 import { prepareDatabase } from './ledger/schema';
 import { createListeners, type Ports } from './listeners';
 import { Access } from './merchants/access';
@@ -21,6 +23,7 @@ import { AUDIT_INTERVAL_MS, Auditor } from './polling/auditor';
 import { PollTally, TALLY_INTERVAL_MS } from './polling/poll-tally';
 import { PollingService } from './polling/polling-service';
 import { RECHECK_INTERVAL_MS, WaitService } from './polling/wait-service';
+import { ReportService } from './reports/report-service';
 import { reasonOf } from './runtime/failure';
 import type { Log } from './runtime/log';
 import { Loops } from './runtime/loops';
@@ -66,6 +69,7 @@ export async function createGateway(config: Config, database: Database, log: Log
   const deliver: Deliver = (order, signal) => (sandbox ?? channels).send(order, signal);
   const orders = new OrderSender(ledger.orders, deliver, log);
   const backlog = new Backlog(ledger.background, config.orderOverdueSeconds, metrics);
+  const queries = new QueryCache(cache.replica, metrics);
   const { paymentTtlSeconds } = config;
   let stopping = false;
 
@@ -78,6 +82,7 @@ export async function createGateway(config: Config, database: Database, log: Log
     payments: new PaymentService(access, funnel, ledger.payments, clock, tally, paymentTtlSeconds),
     admin: new AdminService(config.mode, config.adminKeys, ledger.office, directory),
     support: new SupportService(ledger.office, funnel, config.orderOverdueSeconds),
+    reports: new ReportService(ledger.reports, queries, access, directory, clock),
     log,
     metrics,
     traffic: new Traffic(metrics),
@@ -95,6 +100,8 @@ export async function createGateway(config: Config, database: Database, log: Log
     loops.every(SWEEP_INTERVAL_MS, 'expiry', () => funnel.sweep());
     loops.every(TALLY_INTERVAL_MS, 'tally', () => tally.save());
     loops.every(TALLY_INTERVAL_MS, 'poll counts', () => foldPollBatches(background));
+    loops.every(SWEEP_INTERVAL_MS, 'sales counters', () => foldSales(background));
+    loops.every(SWEEP_INTERVAL_MS, 'unseen approvals', () => reviewUnseen(background));
     loops.every(AUDIT_INTERVAL_MS, 'auditor', () => auditor.audit());
     loops.every(HOUSEKEEPING_INTERVAL_MS, 'housekeeping', () => deleteLapsed(background));
     loops.every(ORDER_INTERVAL_MS, 'orders', () => orders.pass());

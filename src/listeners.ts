@@ -5,6 +5,7 @@ import { adminRoutes } from './http/admin-routes';
 import { createApp } from './http/app';
 import { channelRoutes } from './http/channel-routes';
 import { posRoutes } from './http/pos-routes';
+import { reportRoutes } from './http/report-routes';
 import { sandboxRoutes } from './http/sandbox-routes';
 import { createHttpServer } from './http/server';
 import { listen } from './runtime/listen';
@@ -37,7 +38,7 @@ export function createListeners(config: Config, services: Services) {
   }
 
   const http = createHttpServer(
-    createApp(services, posRoutes, channelRoutes, sandboxRoutes),
+    createApp(services, posRoutes, channelRoutes, reportRoutes, sandboxRoutes),
     tlsOf('http'),
   );
   const tcp = tcpServer('tcp', 'standard');

@@ -5,6 +5,7 @@ import type { PaymentService } from './payments/payment-service';
 import type { SupportService } from './payments/support-service';
 import type { PollingService } from './polling/polling-service';
 import type { WaitService } from './polling/wait-service';
+import type { ReportService } from './reports/report-service';
 import type { Log } from './runtime/log';
 import type { Metrics } from './runtime/metrics';
 import type { Traffic } from './runtime/traffic';
@@ -19,6 +20,7 @@ export interface Services {
   channels: ChannelService;
   admin: AdminService;
   support: SupportService;
+  reports: ReportService;
   /** Only in sandbox mode. */
   sandbox: SandboxService | undefined;
   log: Log;

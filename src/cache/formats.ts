@@ -7,6 +7,16 @@ export const CURSOR_KEY = 'tillgate:cursor';
 export const HINT_CHANNEL = 'tillgate:changed';
 export const GENERATION_LENGTH = 12;
 export const KEY_GRACE_MS = 5000;
+/** The one-second promise, less 100 ms by which the ledger's clock may step back. */
+export const MAX_LAG_MS = 900;
+
+/** Cached answers that are dropped together: by any change, or only by an administrator's. */
+export interface Scope {
+  merchantId: string;
+  kind: 'sales' | 'directory';
+}
+
+export const scopeKeyOf = ({ merchantId, kind }: Scope) => `tillgate:scope:${merchantId}:${kind}`;
 
 /** Redis holds every change up to this position, for the keys of this generation that it has. */
 export interface Cursor extends Position {

@@ -53,10 +53,14 @@ if epoch ~= ARGV[2] then return #KEYS - 1 end
 return store(generation, cursor == ARGV[1], ARGV[3] == 'commit', 4)
 `;
 
-/** ARGV: the cursor that the pass began with, and the new one. Returns the cursor as it stands. */
+/**
+ * ARGV: the cursor that the pass began with, the new one, and the keys of the scopes that changed.
+ * Returns the cursor as it stands.
+ */
 const RELAY = `${WRITE_RULE}
 if cursor ~= ARGV[1] then return cursor end
-store(string.match(ARGV[2], '^%S+'), true, false, 3)
+store(string.match(ARGV[2], '^%S+'), true, false, 4)
+for scope in string.gmatch(ARGV[3], '%S+') do redis.call('DEL', scope) end
 redis.call('SET', KEYS[1], ARGV[2])
 return ARGV[2]
 `;

@@ -6,14 +6,11 @@ import type { Log } from '../runtime/log';
 import type { Loops } from '../runtime/loops';
 import type { Metrics } from '../runtime/metrics';
 import { Connection } from './connection';
-import { CURSOR_KEY, KEY_GRACE_MS, keyOf, parseValue, scriptInput } from './formats';
+import { CURSOR_KEY, KEY_GRACE_MS, keyOf, MAX_LAG_MS, parseValue, scriptInput } from './formats';
 import { HINT_PING_INTERVAL_MS, Hints } from './hints';
 import { RedisUsage, USAGE_INTERVAL_MS } from './redis-usage';
 import { relay, RELAY_INTERVAL_MS } from './relay';
 import { Replica } from './replica';
-
-/** The one-second promise, less 100 ms by which the ledger's clock may step back. */
-const MAX_LAG_MS = 900;
 
 /** What a node knew before it sent a ledger statement, which decides what it may write after. */
 export interface Ticket {
@@ -23,7 +20,8 @@ export interface Ticket {
 
 /** The door to Redis. It never throws: when Redis fails or is absent, every read is a miss. */
 export class SnapshotCache {
-  private readonly replica: Replica | undefined;
+  /** The query cache rests on the same cursor. */
+  readonly replica: Replica | undefined;
   private readonly usage: RedisUsage | undefined;
   private hints: Hints | undefined;
   private refusedRefills = 0;

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { Command } from 'commander';
 import { reasonOf } from '../runtime/failure';
+import type { CountersOptions } from './counters';
 import type { ImportOptions } from './import';
 import type { SendOptions } from './send';
 
@@ -79,6 +80,14 @@ profile
   .command('schema')
   .description('print the JSON Schema of a profile, for editors')
   .action(async () => (await import('./profile.js')).schema());
+
+program
+  .command('counters')
+  .description('compare the sales counters with a recount from the events; safe while nodes run')
+  .option('--rebuild', 'correct those that differ')
+  .option('--merchant <id>', 'only this merchant')
+  .option('--from <day>', 'only this day and later ones, such as 2027-01-02')
+  .action(async (options: CountersOptions) => (await import('./counters.js')).counters(options));
 
 /** Exits once the output is written, so that no lingering socket can hold the process. */
 const exit = (status?: number) =>

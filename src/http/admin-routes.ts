@@ -2,7 +2,7 @@ import { type Express, Router } from 'express';
 import type { Services } from '../services';
 import { bearerKey, jsonOf, rawBody, sendJson } from './messages';
 
-export function adminRoutes(app: Express, { admin, support, metrics }: Services): void {
+export function adminRoutes(app: Express, { admin, support, reports, metrics }: Services): void {
   app.get('/metrics', async (_request, response) => {
     response.type(metrics.registry.contentType).send(await metrics.registry.metrics());
   });
@@ -27,6 +27,9 @@ export function adminRoutes(app: Express, { admin, support, metrics }: Services)
     sendJson(response, 201, await admin.createTerminal(request.params.merchantId, jsonOf(request)));
   });
 
+  api.get('/payments', async (request, response) => {
+    sendJson(response, 200, await reports.search(request.query));
+  });
   api.get('/payments/:transactionNo', async (request, response) => {
     sendJson(response, 200, await support.history(request.params.transactionNo));
   });

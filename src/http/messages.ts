@@ -38,6 +38,10 @@ export function sendAsciiJson(response: ServerResponse, status: number, json: st
   send(response, status, json, 'application/json', requestIdOf(response.req));
 }
 
+export function sendJsonText(response: ServerResponse, json: string): void {
+  send(response, 200, bytesOf(json), 'application/json', requestIdOf(response.req));
+}
+
 export function sendJson(
   response: ServerResponse,
   status: number,
@@ -45,8 +49,10 @@ export function sendJson(
   options: JsonOptions = {},
 ): void {
   const { type = 'application/json', requestId = requestIdOf(response.req) } = options;
-  send(response, status, Buffer.from(JSON.stringify(body)).toString('latin1'), type, requestId);
+  send(response, status, bytesOf(JSON.stringify(body)), type, requestId);
 }
+
+const bytesOf = (text: string) => Buffer.from(text).toString('latin1');
 
 /** `bytes` has one character for each byte, so that Node sends headers and body as one string. */
 function send(response: ServerResponse, status: number, bytes: string, type: string, id: string) {

@@ -35,7 +35,14 @@ export async function readPosition(session: Session): Promise<Position> {
 export interface PaymentChanges extends Position {
   /** Null if more than `limit` changes were made. */
   payments: LedgerSnapshot[] | null;
+  /** Merchants whose payments or refunds changed. */
+  sold: string[];
+  /** Merchants who were edited, or whose terminals were. Both lists are cut one over `limit`. */
+  edited: string[];
 }
+
+const merchantsChangedIn = (table: string) =>
+  writtenSince(`SELECT merchant_id::text FROM ${table}`, 'changed_xid');
 
 /** One statement, so that the rows are exactly those of the position that comes with them. */
 export async function readPaymentChanges(session: Session, since: Position, limit: number) {
@@ -51,7 +58,15 @@ export async function readPaymentChanges(session: Session, since: Position, limi
               SELECT coalesce(json_agg(snapshot), '[]') FROM (
                 SELECT ${SNAPSHOT_COLUMNS} FROM payments WHERE transaction_no = ANY(numbers)
               ) AS snapshot
-            ) END AS payments
+            ) END AS payments,
+            ARRAY(
+              SELECT DISTINCT merchant_id::text FROM payments WHERE transaction_no = ANY(numbers)
+              UNION ALL ${merchantsChangedIn('channel_orders')} LIMIT :limit + 1
+            ) AS sold,
+            ARRAY(
+              ${merchantsChangedIn('merchants')}
+              UNION ALL ${merchantsChangedIn('terminals')} LIMIT :limit + 1
+            ) AS edited
      FROM changed`,
     { since: since.pgSnapshot, limit },
   );

@@ -1,0 +1,31 @@
+import { type Bindings, LedgerUnavailable, type Session } from '../ledger/pool';
+import { Refusal } from '../model/refusal';
+import { Turns } from '../runtime/turns';
+
+/** Half of the pool, so that one merchant's slow questions leave room for everyone else's. */
+const LANES = 2;
+const MAX_WAIT_MS = 10_000;
+
+const TOO_SLOW = 'The question took too long. Ask for fewer days, or try again.';
+
+/** Shares the reports' connections fairly between those who ask. */
+export class ReportSessions {
+  private readonly turns = new Turns(MAX_WAIT_MS);
+  private asked = 0;
+
+  constructor(private readonly pool: Session) {}
+
+  of(asker: string): Session {
+    return {
+      query: <Row>(sql: string, bindings?: Bindings) =>
+        this.turns
+          .take(`${asker} ${this.asked++ % LANES}`, () => this.pool.query<Row>(sql, bindings))
+          .catch(explainTimeOut),
+    };
+  }
+}
+
+function explainTimeOut(error: unknown): never {
+  const timedOut = error instanceof LedgerUnavailable && /statement timeout/.test(error.reason);
+  throw timedOut ? new Refusal('tryAgain', TOO_SLOW) : error;
+}
