@@ -139,18 +139,25 @@ class Server {
   }
 }
 
-/** `cpus` is a list for taskset; `settings` are PostgreSQL's own, such as `{ fsync: 'off' }`. */
-async function startPostgres({ cpus, settings = {} } = {}) {
+/**
+ * `cpus` is a list for taskset; `settings` are PostgreSQL's own, such as `{ fsync: 'off' }`.
+ * `keptIn` is a folder whose data outlives the server, and is used again if it exists.
+ */
+async function startPostgres({ cpus, settings = {}, keptIn } = {}) {
   const initdb = locate('initdb');
   const user = unprivilegedUser();
   const { folder, deleteFolder } = makeFolder('postgres');
   if (user.uid) fs.chownSync(folder, user.uid, user.gid);
-  const data = path.join(folder, 'data');
-  await promisify(execFile)(
-    initdb,
-    ['-D', data, '-U', 'postgres', '--auth=trust', '--encoding=UTF8', '--locale=C', '--no-sync'],
-    { ...user, cwd: folder },
-  );
+  const data = keptIn ?? path.join(folder, 'data');
+  if (!fs.existsSync(data)) {
+    fs.mkdirSync(data, { recursive: true });
+    if (user.uid) fs.chownSync(data, user.uid, user.gid);
+    await promisify(execFile)(
+      initdb,
+      ['-D', data, '-U', 'postgres', '--auth=trust', '--encoding=UTF8', '--locale=C', '--no-sync'],
+      { ...user, cwd: folder },
+    );
+  }
 
   const port = await freePort();
   const flags = Object.entries({
