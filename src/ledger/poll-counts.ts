@@ -3,7 +3,8 @@ import type { Session } from './pool';
 export interface PollBatch {
   processId: string;
   sequence: number;
-  transactionNos: string[];
+  /** With commas between. */
+  transactionNos: string;
   counts: number[];
   resultSeenMs: number[];
 }
@@ -28,7 +29,7 @@ export async function savePollBatch(session: Session, batch: PollBatch): Promise
       sequence: batch.sequence,
       size: batch.counts.length,
       // All digits, so they need none of the quoting that the driver would spend time on.
-      transactionNos: `{${batch.transactionNos.join()}}`,
+      transactionNos: `{${batch.transactionNos}}`,
       counts: `{${batch.counts.join()}}`,
       resultSeenMs: `{${batch.resultSeenMs.join()}}`,
     },

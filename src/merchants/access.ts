@@ -1,7 +1,8 @@
 import type { LedgerClock } from '../ledger/clock';
 import { parse, shortId } from '../model/fields';
 import { Refusal, type RefusalKind, tryAgain } from '../model/refusal';
-import type { Credential, Directory, KnownTerminal } from './directory';
+import type { Directory } from './directory';
+import { type Credential, isValidAt, type KnownTerminal } from './keyring';
 import { type Address, isWithin } from './networks';
 
 /** What a TCP connection has proved: where it comes from, and the terminals that signed on. */
@@ -81,8 +82,8 @@ export class Access {
   /** For requests that name no terminal: whose key this is. */
   async identify(key: string, askedAtMs?: number): Promise<Credential> {
     const find = () => {
-      const credential = this.directory.credentialOf(key);
-      if (!credential || credential.untilMs <= this.clock.nowMs()) return undefined;
+      const credential = this.directory.keyring.find(key);
+      if (!credential || !isValidAt(credential, this.clock.nowMs())) return undefined;
       return credential.merchant.disabled || credential.terminal?.disabled ? undefined : credential;
     };
     const isSettled = key === '' || (find() && this.directory.isFresh(performance.now()));
@@ -126,8 +127,8 @@ export class Access {
   }
 
   private byKey(key: string, posId: string, nowMs: number): KnownTerminal | Denial {
-    const credential = this.directory.credentialOf(key);
-    if (!credential || credential.untilMs <= nowMs) return 'unauthenticated';
+    const credential = this.directory.keyring.find(key);
+    if (!credential || !isValidAt(credential, nowMs)) return 'unauthenticated';
     const { merchant, terminal: own } = credential;
     if (own?.posId === posId) return own;
     if (merchant.disabled || own?.disabled) return 'unauthenticated';
@@ -137,9 +138,9 @@ export class Access {
 
   private byPeer(peer: Peer, posId: string, need: Need, nowMs: number): KnownTerminal | Denial {
     const credential = peer.signedOn.get(posId);
-    if (credential && credential.untilMs > nowMs) return credential.terminal!;
+    if (credential && isValidAt(credential, nowMs)) return credential.terminal!;
     const terminal = this.directory.terminals.get(posId);
-    if (!terminal || !peer.address || !isWithin(peer.address, terminal.parsedNetworks)) {
+    if (!terminal || !peer.address || !isWithin(peer.address, terminal.networks)) {
       return 'unauthenticated';
     }
     return need === 'basic' || terminal.networkWrites ? terminal : 'unauthenticated';

@@ -7,14 +7,13 @@ import {
   ENTRY_KINDS,
   type EntryKind,
   type Merchant,
-  type StoredKey,
   type Terminal,
   type WithKeys,
 } from '../model/directory';
 import { tryAgain } from '../model/refusal';
 import { chunksOf } from '../runtime/chunks';
 import { TokenBucket } from '../runtime/token-bucket';
-import { hashKey, MAX_KEY_LENGTH } from './keys';
+import { Keyring, type KnownMerchant, type KnownTerminal } from './keyring';
 import { type Network, parseNetwork } from './networks';
 
 export const DIRECTORY_INTERVAL_MS = 1000;
@@ -32,24 +31,6 @@ interface Page {
   ids: string[];
 }
 
-export type KnownMerchant = WithKeys<Merchant>;
-
-export interface KnownTerminal extends WithKeys<Terminal> {
-  merchant: KnownMerchant;
-  parsedNetworks: readonly Network[];
-  requests: TokenBucket;
-}
-
-/** A key's standing. Open connections hold on to it, so it is updated in place. */
-export interface Credential {
-  readonly merchant: KnownMerchant;
-  /** Absent for a merchant's key. */
-  readonly terminal: KnownTerminal | undefined;
-  untilMs: number;
-  /** Remembered from its first use, to spare every later request the hash. */
-  key: string | undefined;
-}
-
 const NO_NETWORKS: readonly Network[] = [];
 
 /** This node's copy of all channels, merchants and terminals, which follows the ledger. */
@@ -58,8 +39,7 @@ export class Directory {
   readonly merchants = new Map<string, KnownMerchant>();
   readonly terminals = new Map<string, KnownTerminal>();
   readonly traced = new Set<string>();
-  private readonly byHash = new Map<string, Credential>();
-  private readonly byKey = new Map<string, Credential>();
+  readonly keyring = new Keyring();
   private position: Position | undefined;
   /** New entries that are yet to be read, in order. */
   private unread: Page[] = [];
@@ -76,18 +56,6 @@ export class Directory {
 
   isFresh(monotonicMs: number): boolean {
     return monotonicMs - this.editedByMs <= MAX_AGE_MS;
-  }
-
-  credentialOf(key: string): Credential | undefined {
-    const known = this.byKey.get(key);
-    if (known || key.length > MAX_KEY_LENGTH) return known;
-    const credential = this.byHash.get(hashKey(key));
-    if (credential) {
-      // A copy, as a slice would keep the whole request that it came from alive.
-      credential.key = Buffer.from(key).toString();
-      this.byKey.set(credential.key, credential);
-    }
-    return credential;
   }
 
   /** Resolves once the copy has all that was committed by then. Callers share one read. */
@@ -163,7 +131,7 @@ export class Directory {
       const ids = new Set(existing[kind]);
       for (const [id, entry] of this[kind]) {
         if (ids.has(id)) continue;
-        this.revoke(entry.keys, []);
+        if ('credentials' in entry) this.keyring.revoke(entry.credentials);
         this[kind].delete(id);
       }
     }
@@ -172,8 +140,8 @@ export class Directory {
   private async load({ kind, ids }: Page): Promise<void> {
     const session = this.ledger.directory;
     if (kind === 'channels') {
-      for (const row of await readEntries(session, kind, ids))
-        this.channels.set(row.channelId, row);
+      const rows = await readEntries(session, kind, ids);
+      for (const row of rows) this.channels.set(row.channelId, row);
     } else if (kind === 'merchants') {
       for (const row of await readEntries(session, kind, ids)) this.applyMerchant(row);
     } else {
@@ -182,47 +150,35 @@ export class Directory {
   }
 
   private applyMerchant(row: WithKeys<Merchant>): void {
-    const known = this.merchants.get(row.merchantId);
-    if (known) this.revoke(known.keys, row.keys);
-    const merchant = known ? Object.assign(known, row) : row;
-    this.merchants.set(row.merchantId, merchant);
-    this.grant(row.keys, merchant, undefined);
+    const { merchantId, name, channels, currency, timeZone, qr, disabled } = row;
+    const known = this.merchants.get(merchantId);
+    const credentials = known?.credentials ?? [];
+    const latest = { disabled, merchantId, name, channels, currency, timeZone, qr, credentials };
+    const merchant = known ? Object.assign(known, latest) : latest;
+    this.merchants.set(merchantId, merchant);
+    this.keyring.assign(row.keys, merchant);
   }
 
   private applyTerminal(row: WithKeys<Terminal>): void {
     const known = this.terminals.get(row.posId);
-    if (known) this.revoke(known.keys, row.keys);
-    const terminal = Object.assign(known ?? row, row, {
+    // Made in one piece, so that what a poll reads lies together in memory.
+    const latest = {
+      posId: row.posId,
       merchant: this.merchants.get(row.merchantId)!,
-      parsedNetworks:
+      disabled: row.disabled,
+      requests: known?.requests ?? new TokenBucket(),
+      networks:
         row.networks.length === 0
           ? NO_NETWORKS
           : row.networks.map(parseNetwork).filter((network) => network !== undefined),
-      requests: known?.requests ?? new TokenBucket(),
-    });
+      networkWrites: row.networkWrites,
+      credentials: known?.credentials ?? [],
+    };
+    const terminal = known ? Object.assign(known, latest) : latest;
     this.terminals.set(row.posId, terminal);
+    this.keyring.assign(row.keys, terminal.merchant, terminal);
     if (row.trace) this.traced.add(row.posId);
     else this.traced.delete(row.posId);
-    this.grant(row.keys, terminal.merchant, terminal);
-  }
-
-  private grant(keys: StoredKey[], merchant: KnownMerchant, terminal: KnownTerminal | undefined) {
-    for (const key of keys) {
-      const untilMs = key.untilMs ?? Infinity;
-      const credential = this.byHash.get(key.value);
-      if (credential) credential.untilMs = untilMs;
-      else this.byHash.set(key.value, { merchant, terminal, untilMs, key: undefined });
-    }
-  }
-
-  private revoke(held: StoredKey[], kept: StoredKey[]): void {
-    for (const { value } of held) {
-      const credential = this.byHash.get(value);
-      if (!credential || kept.some((key) => key.value === value)) continue;
-      credential.untilMs = 0;
-      this.byHash.delete(value);
-      if (credential.key) this.byKey.delete(credential.key);
-    }
   }
 }
 

@@ -34,7 +34,7 @@ export class PaymentService {
 
   async create(caller: Caller, posId: string, body: unknown): Promise<Created> {
     const terminal = await this.access.admit(caller, posId, 'write');
-    const order = { ...parse(newPayment, body), posId, merchantId: terminal.merchantId };
+    const order = { ...parse(newPayment, body), posId, merchantId: terminal.merchant.merchantId };
     const answer = (payment: Payment, repeated: boolean) => {
       return { repeated, payment, qr: qrPayload(payment, terminal.merchant) };
     };

@@ -39,7 +39,7 @@ export async function setUpDemo(session: Session, directory: Directory, saved: S
     entry: Entries[Kind],
     savedKey = '',
   ): Promise<string> {
-    if (directory.credentialOf(savedKey)?.untilMs === Infinity) return savedKey;
+    if (directory.keyring.find(savedKey)?.untilMs === null) return savedKey;
     const key = newKey(kind);
     const inserted = await insertEntries(session, kind, [{ entry, keyValue: key.stored }]);
     if (inserted === 0) await addKey(session, kind, id, key.stored, null);
