@@ -5,6 +5,13 @@ const path = require('node:path');
 
 const POSTGRES = { title: 'PostgreSQL', apt: 'postgresql', brew: 'postgresql@17' };
 const REDIS = { title: 'Redis', apt: 'redis-server', brew: 'redis' };
+// Unpacked, since installing it would start a service. Newer systems package promtool apart.
+const PROMETHEUS = {
+  title: 'Prometheus',
+  apt: '^(prometheus|promtool)$',
+  brew: 'prometheus',
+  unpack: true,
+};
 const PACKAGES = {
   initdb: POSTGRES,
   postgres: POSTGRES,
@@ -12,6 +19,8 @@ const PACKAGES = {
   pgbouncer: { title: 'PgBouncer', apt: 'pgbouncer', brew: 'pgbouncer' },
   haproxy: { title: 'HAProxy', apt: 'haproxy', brew: 'haproxy' },
   openssl: { title: 'OpenSSL', apt: 'openssl', brew: 'openssl' },
+  prometheus: PROMETHEUS,
+  promtool: PROMETHEUS,
   curl: { title: 'curl', apt: 'curl', brew: 'curl' },
 };
 
@@ -22,6 +31,8 @@ const VERSIONED_FOLDERS = [
   ['/usr/local/opt', /^postgresql@\d+$/],
 ];
 
+const UNPACKED = path.join(__dirname, '..', 'node_modules', '.cache', 'programs');
+
 const isRoot = process.getuid?.() === 0;
 
 function find(program) {
@@ -31,20 +42,30 @@ function find(program) {
       .sort((a, b) => b.localeCompare(a, 'en', { numeric: true }))
       .map((name) => path.join(parent, name, 'bin')),
   );
-  return [...versioned, ...process.env.PATH.split(path.delimiter), '/usr/sbin']
+  return [
+    ...versioned,
+    ...process.env.PATH.split(path.delimiter),
+    '/usr/sbin',
+    `${UNPACKED}/usr/bin`,
+  ]
     .map((folder) => path.join(folder, program))
     .find((file) => fs.existsSync(file));
 }
 
-function installCommands({ title, apt, brew }) {
+function installCommands({ title, apt, brew, unpack }) {
   if (process.platform === 'darwin' && find('brew')) return [['brew', 'install', brew]];
   if (!find('apt-get')) {
     throw new Error(`${title} is missing. Install it, put its programs on the PATH and try again.`);
   }
   const aptGet = [...(isRoot ? [] : ['sudo']), 'env', 'DEBIAN_FRONTEND=noninteractive', 'apt-get'];
+  const unpacking =
+    'mkdir -p "$0" && cd "$0" && apt-get download "$1" && ' +
+    'for file in *.deb; do dpkg-deb --extract "$file" . && rm "$file"; done';
   return [
     [...aptGet, 'update'],
-    [...aptGet, 'install', '--yes', '--no-install-recommends', apt],
+    unpack
+      ? ['sh', '-c', unpacking, UNPACKED, apt]
+      : [...aptGet, 'install', '--yes', '--no-install-recommends', apt],
   ];
 }
 

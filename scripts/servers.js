@@ -11,6 +11,10 @@ const { locate, unprivilegedUser } = require('./programs');
 
 const START_TIMEOUT_MS = 60_000;
 const REDIS_DEFAULTS = ['--save', '', '--repl-diskless-sync-delay', 0];
+const POOLER_IGNORES = 'statement_timeout,lock_timeout,idle_in_transaction_session_timeout';
+const POOLER_SETS =
+  'SET statement_timeout = 10000; SET lock_timeout = 1000; ' +
+  'SET idle_in_transaction_session_timeout = 5000';
 
 const running = new Set();
 process.on('exit', () => running.forEach((server) => server.abandon()));
@@ -182,14 +186,18 @@ async function startPostgres({ cpus, settings = {}, keptIn } = {}) {
 }
 
 /** PgBouncer in transaction mode, before the database at `databaseUrl`. */
-async function startPgBouncer(databaseUrl, { poolSize }) {
+async function startPgBouncer(
+  databaseUrl,
+  { poolSize, ignored = POOLER_IGNORES, connectQuery = POOLER_SETS },
+) {
   const user = unprivilegedUser();
   const { folder, deleteFolder } = makeFolder('pgbouncer');
   if (user.uid) fs.chownSync(folder, user.uid, user.gid);
   const [port, target] = [await freePort(), new URL(databaseUrl)];
   const configuration = [
     '[databases]',
-    `* = host=${target.hostname} port=${target.port} user=${target.username}`,
+    `* = host=${target.hostname} port=${target.port} user=${target.username} ` +
+      `connect_query='${connectQuery}'`,
     '[pgbouncer]',
     'listen_addr = 127.0.0.1',
     `listen_port = ${port}`,
@@ -197,7 +205,7 @@ async function startPgBouncer(databaseUrl, { poolSize }) {
     'auth_type = any',
     'pool_mode = transaction',
     `default_pool_size = ${poolSize}`,
-    'ignore_startup_parameters = statement_timeout,lock_timeout,idle_in_transaction_session_timeout',
+    `ignore_startup_parameters = ${ignored}`,
   ];
   fs.writeFileSync(path.join(folder, 'pgbouncer.ini'), `${configuration.join('\n')}\n`);
   return new Server({
@@ -289,7 +297,36 @@ async function startSentinel(master, { downAfterMs = 1000, lines = [], port } = 
   return sentinel.start();
 }
 
+/** Scrapes nodes' admin ports and evaluates `rulesFile`, both twice a second. */
+async function startPrometheus(adminPorts, rulesFile) {
+  const program = locate('prometheus');
+  const { folder, deleteFolder } = makeFolder('prometheus');
+  const port = await freePort();
+  const targets = adminPorts.map((adminPort) => `127.0.0.1:${adminPort}`);
+  const configuration = {
+    global: { scrape_interval: '500ms', evaluation_interval: '500ms' },
+    rule_files: [rulesFile],
+    scrape_configs: [{ job_name: 'tillgate', static_configs: [{ targets }] }],
+  };
+  fs.writeFileSync(path.join(folder, 'prometheus.yml'), JSON.stringify(configuration));
+  return new Server({
+    url: `http://127.0.0.1:${port}`,
+    port,
+    folder,
+    deleteFolder,
+    command: [
+      program,
+      '--config.file=prometheus.yml',
+      '--storage.tsdb.path=data',
+      `--web.listen-address=127.0.0.1:${port}`,
+    ],
+    readyLine: /ready to receive web requests/,
+    killSignal: 'SIGKILL',
+  }).start();
+}
+
 module.exports = {
+  startPrometheus,
   freePort,
   startHaproxy,
   startPgBouncer,

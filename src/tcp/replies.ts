@@ -44,7 +44,9 @@ export class Replies {
 
   ofFailure(request: Decoded, error: unknown, address: Address | undefined): string {
     const { log, traffic } = this.services;
-    const { kind, message, responseCode, payment } = log.refusalFor(error);
+    // A frame has no room for a request id, but its reply echoes these.
+    const { posId, seq } = request.values;
+    const { kind, message, responseCode, payment } = log.refusalFor(error, { posId, seq });
     traffic.refused('tcp', responseCode);
     if (kind === 'malformed') {
       // A frame has no room for the reason. A misplaced key could be in any field, so none is shown.
