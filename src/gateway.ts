@@ -12,6 +12,7 @@ import { closeLedger, type Database, openLedger } from './ledger/ledger';
 import { foldPollBatches } from './ledger/poll-counts';
 import { foldSales, reviewUnseen } from './ledger/sales-counters';
 import { prepareDatabase } from './ledger/schema';
+import { requireTimeOuts } from './ledger/time-outs';
 import { createListeners, type Ports } from './listeners';
 import { Access } from './merchants/access';
 import { AdminService } from './merchants/admin-service';
@@ -113,6 +114,7 @@ export async function createGateway(config: Config, database: Database, log: Log
 
   return {
     async start(): Promise<Ports> {
+      if (!database.embedded) await requireTimeOuts(ledger.relay);
       // The clock twice: the directory needs its epoch, and a large one takes long to read.
       await clock.read();
       await directory.catchUp();
