@@ -23,7 +23,10 @@ ENV NODE_ENV=production \
     TILLGATE_DATA_DIR=/data
 USER node
 EXPOSE 8080 7700 8081
-HEALTHCHECK --interval=10s --timeout=5s --start-period=20s CMD ["node", "-e", \
-  "fetch(`http://127.0.0.1:${process.env.TILLGATE_HTTP_PORT || 8080}/readyz`).then((r) => process.exit(r.ok ? 0 : 1))"]
+# With TLS on, the certificate is for a public name, so this probe of loopback cannot verify it.
+HEALTHCHECK --interval=10s --timeout=5s --start-period=20s CMD ["node", "--no-warnings", "-e", \
+  "process.env.NODE_TLS_REJECT_UNAUTHORIZED = 0; \
+  const ask = (scheme) => fetch(`${scheme}://127.0.0.1:${process.env.TILLGATE_HTTP_PORT || 8080}/readyz`); \
+  ask('http').catch(() => ask('https')).then((answer) => process.exit(answer.ok ? 0 : 1))"]
 ENTRYPOINT ["tillgate"]
 CMD ["serve"]
