@@ -56,6 +56,19 @@ async function openShop(gateway, terminalCount) {
     terminals.push(await gateway.admin('/merchants/shop/terminals', { posId: `POS-${index}` }));
   }
 
+  async function report(line, event) {
+    const id = `${event.type}-${event.transactionNo}`;
+    const body = JSON.stringify(event);
+    const timestamp = Math.floor(Date.now() / 1000);
+    const hmac = createHmac('sha256', signingKey).update(`${id}.${timestamp}.${body}`);
+    const headers =
+      `webhook-id: ${id}\r\nwebhook-timestamp: ${timestamp}\r\n` +
+      `webhook-signature: v1,${hmac.digest('base64')}`;
+    const target = `/v1/channels/${CHANNEL_ID}/events`;
+    const { outcome } = await askHttp(line, 'POST', target, headers, body);
+    if (outcome !== 'applied') throw new Error(`an event's outcome was ${outcome}`);
+  }
+
   let orderCount = 0;
   return {
     merchantId,
@@ -66,18 +79,10 @@ async function openShop(gateway, terminalCount) {
       return askAs(line, terminal, 'POST', '/payments', order);
     },
 
-    async approve(line, { transactionNo }) {
-      const event = { type: 'approved', transactionNo, approvalNo: '30018842', amount: AMOUNT };
-      const body = JSON.stringify(event);
-      const timestamp = Math.floor(Date.now() / 1000);
-      const hmac = createHmac('sha256', signingKey).update(`${transactionNo}.${timestamp}.${body}`);
-      const headers =
-        `webhook-id: ${transactionNo}\r\nwebhook-timestamp: ${timestamp}\r\n` +
-        `webhook-signature: v1,${hmac.digest('base64')}`;
-      const target = `/v1/channels/${CHANNEL_ID}/events`;
-      const { outcome } = await askHttp(line, 'POST', target, headers, body);
-      if (outcome !== 'applied') throw new Error(`an approval's outcome was ${outcome}`);
-    },
+    scan: (line, { transactionNo }) => report(line, { type: 'scanned', transactionNo }),
+
+    approve: (line, { transactionNo }) =>
+      report(line, { type: 'approved', transactionNo, approvalNo: '30018842', amount: AMOUNT }),
   };
 }
 

@@ -89,6 +89,17 @@ program
   .option('--from <day>', 'only this day and later ones, such as 2027-01-02')
   .action(async (options: CountersOptions) => (await import('./counters.js')).counters(options));
 
+program
+  .command('capacity')
+  .description('size Redis, nodes and the database for a peak of payments')
+  .requiredOption('--rate <number>', 'payments a second at the peak')
+  .option('--polls <number>', 'polls a payment, in the usual case', '5')
+  .option('--per-day <count>', 'payments a day (default: six hours of the peak)')
+  .option('--ttl <seconds>', 'your TILLGATE_PAYMENT_TTL_SECONDS', '120')
+  .option('--protocol <name>', 'how tills poll: http or tcp', 'http')
+  .option('--json', 'print the figures as JSON')
+  .action(async (options: unknown) => (await import('./capacity.js')).capacity(options));
+
 /** Exits once the output is written, so that no lingering socket can hold the process. */
 const exit = (status?: number) =>
   process.stdout.write('', () => process.exit(status ?? process.exitCode));

@@ -15,6 +15,8 @@ const POOLS = {
   reports:    { size: 4,  maxQueued: 2000, acquireTimeoutMs: 3000, statementTimeoutMs: 10_000 },
 } satisfies Record<string, PoolLimits>;
 
+export const CONNECTIONS_PER_NODE = Object.values(POOLS).reduce((sum, { size }) => sum + size, 0);
+
 /** The embedded database has one connection, so all work takes turns on it. */
 const SINGLE = { size: 1, maxQueued: 2000, acquireTimeoutMs: 10_000, statementTimeoutMs: 10_000 };
 

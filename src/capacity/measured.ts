@@ -1,0 +1,13 @@
+/** What one 2-core machine measured; docs/performance.md has the hardware and the methods. */
+export const MEASURED = {
+  /** `npm run bench -- polls` */
+  pollsPerCoreSecond: { http: 74_000, tcp: 98_000 },
+
+  // The rest is from `npm run bench -- capacity`, for a payment that is created, scanned, approved
+  // and confirmed.
+  paymentsPerNodeCoreSecond: 1000,
+  paymentsPerLedgerCoreSecond: 1000,
+  ledgerBytesPerPayment: 2000,
+  redisBytesPerKey: 540,
+  redisEmptyBytes: 1_200_000,
+};
