@@ -29,7 +29,7 @@ async function kept(starting) {
 
 async function startBalancer() {
   await run(
-    'openssl',
+    locate('openssl'),
     ['req', '-x509', '-newkey', 'rsa:2048', '-nodes', '-subj', '/CN=tillgate'].concat([
       '-addext',
       'subjectAltName=IP:127.0.0.1',
