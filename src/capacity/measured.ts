@@ -5,9 +5,9 @@ export const MEASURED = {
 
   // The rest is from `npm run bench -- capacity`, for a payment that is created, scanned, approved
   // and confirmed.
-  paymentsPerNodeCoreSecond: 1000,
-  paymentsPerLedgerCoreSecond: 1000,
-  ledgerBytesPerPayment: 2000,
+  paymentsPerNodeCoreSecond: 440,
+  paymentsPerLedgerCoreSecond: 310,
+  ledgerBytesPerPayment: 2600,
   redisBytesPerKey: 540,
   redisEmptyBytes: 1_200_000,
 };
