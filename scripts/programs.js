@@ -21,6 +21,7 @@ const PACKAGES = {
   openssl: { title: 'OpenSSL', apt: 'openssl', brew: 'openssl' },
   prometheus: PROMETHEUS,
   promtool: PROMETHEUS,
+  tshark: { title: 'TShark', apt: 'tshark', brew: 'wireshark' },
   curl: { title: 'curl', apt: 'curl', brew: 'curl' },
 };
 

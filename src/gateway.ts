@@ -31,7 +31,7 @@ import { Loops } from './runtime/loops';
 import { Metrics } from './runtime/metrics';
 import { Traffic } from './runtime/traffic';
 import type { SavedKeys } from './sandbox/data-dir';
-import { setUpDemo } from './sandbox/demo';
+import { addSandboxChannels, setUpDemo } from './sandbox/demo';
 import { SandboxService, WALLET_INTERVAL_MS } from './sandbox/sandbox-service';
 
 const CLOCK_INTERVAL_MS = 200;
@@ -123,6 +123,8 @@ export async function createGateway(config: Config, database: Database, log: Log
       await cache.start(ledger.relay, loops);
       return listeners.open();
     },
+
+    addSandboxChannels: () => addSandboxChannels(ledger.office),
 
     async setUpDemo(saved: SavedKeys) {
       await directory.catchUp();

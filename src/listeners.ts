@@ -5,6 +5,7 @@ import { adminRoutes } from './http/admin-routes';
 import { createApp } from './http/app';
 import { channelRoutes } from './http/channel-routes';
 import { posRoutes } from './http/pos-routes';
+import { replayRoutes } from './http/replay-routes';
 import { reportRoutes } from './http/report-routes';
 import { sandboxRoutes } from './http/sandbox-routes';
 import { createHttpServer } from './http/server';
@@ -45,7 +46,7 @@ export function createListeners(config: Config, services: Services) {
   const others = config.tcpProfiles.map(({ port, profile }) => {
     return { port, server: tcpServer(String(port), profile) };
   });
-  const admin = createHttpServer(createApp(services, adminRoutes), tlsOf('admin'));
+  const admin = createHttpServer(createApp(services, adminRoutes, replayRoutes), tlsOf('admin'));
   services.traffic.watch(http.server, 'http');
 
   return {

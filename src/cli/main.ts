@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { Command } from 'commander';
 import { reasonOf } from '../runtime/failure';
+import { addCaptureCommands } from './capture-commands';
 import type { CountersOptions } from './counters';
 import type { ImportOptions } from './import';
 import type { SendOptions } from './send';
@@ -99,6 +100,8 @@ program
   .option('--protocol <name>', 'how tills poll: http or tcp', 'http')
   .option('--json', 'print the figures as JSON')
   .action(async (options: unknown) => (await import('./capacity.js')).capacity(options));
+
+addCaptureCommands(program);
 
 /** Exits once the output is written, so that no lingering socket can hold the process. */
 const exit = (status?: number) =>

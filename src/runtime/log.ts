@@ -20,7 +20,8 @@ export class Log {
   private readonly winston: winston.Logger;
   private readonly budgets = new Map<string, { bucket: TokenBucket; dropped: number }>();
 
-  constructor(level: LogLevel) {
+  /** `aside` is for a command whose standard output is its result. */
+  constructor(level: LogLevel, aside = false) {
     // Payments go on if whatever reads the log goes away.
     process.stdout.on('error', () => {});
     this.winston = winston.createLogger({
@@ -28,7 +29,7 @@ export class Log {
       format: process.stdout.isTTY
         ? combine(timestamp({ format: 'HH:mm:ss' }), colorize(), readable)
         : combine(timestamp(), json()),
-      transports: [new winston.transports.Console()],
+      transports: [new winston.transports.Console({ stderrLevels: aside ? ['error', 'warn', 'info'] : [] })],
     });
   }
 

@@ -25,13 +25,17 @@ export const DEMO_TERMINAL: Terminal = {
   disabled: false,
 };
 
-/** Makes what is missing of the sandbox's channels, merchant and terminal; returns working keys. */
-export async function setUpDemo(session: Session, directory: Directory, saved: SavedKeys) {
+export async function addSandboxChannels(session: Session): Promise<void> {
   for (const channelId of SANDBOX_CHANNELS) {
     const channel = { channelId, name: channelId, notifyUrl: null, disabled: false };
     const keyValue = newKey('channels').stored;
     await insertEntries(session, 'channels', [{ entry: channel, keyValue }]);
   }
+}
+
+/** Makes what is missing of the sandbox's channels, merchant and terminal; returns working keys. */
+export async function setUpDemo(session: Session, directory: Directory, saved: SavedKeys) {
+  await addSandboxChannels(session);
 
   async function keyFor<Kind extends 'merchants' | 'terminals'>(
     kind: Kind,

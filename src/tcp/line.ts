@@ -16,6 +16,8 @@ export interface LineOptions {
   timeoutMs?: number;
   /** Is shown each frame and control byte, in both directions, with keys unmasked. */
   watch?: (direction: Direction, piece: Piece) => void;
+  /** Puts a piece on the socket in a way of its own, such as in several segments. */
+  write?: (socket: net.Socket, piece: Piece) => void;
 }
 
 interface Asked {
@@ -83,7 +85,8 @@ export class Line {
 
   private write(piece: Piece): void {
     this.options.watch?.('request', piece);
-    this.socket.write(piece.bytes, 'latin1');
+    if (this.options.write) this.options.write(this.socket, piece);
+    else this.socket.write(piece.bytes, 'latin1');
   }
 
   private receive(bytes: string): void {

@@ -1,0 +1,149 @@
+// How `inspect` chooses frames and prints them.
+import { createHistogram } from 'node:perf_hooks';
+import { showBytes, toHex } from '../frames/bytes';
+import type { Decoded } from '../frames/codec';
+import type { Value } from '../frames/profile';
+import { countOf } from './conversation';
+import { type Connection, describeEnds, type FrameEvent, type LossEvent } from './events';
+
+export interface Filters {
+  terminal?: string[];
+  /** Transaction or order numbers. */
+  payment?: string[];
+  /** The profile's types, or our operations. */
+  type?: string[];
+}
+
+const WRONG_CHECKSUM = 'The checksum is wrong.';
+const MAX_SHOWN_LENGTH = 48;
+
+/** A request and its reply are chosen together, since one of them may not name the payment. */
+export class Chooser {
+  private readonly payments: Set<Value> | undefined;
+  private readonly types: Set<Value> | undefined;
+  private readonly chosen = new WeakSet<FrameEvent>();
+
+  constructor(private readonly filters: Filters) {
+    this.payments = filters.payment && new Set(filters.payment);
+    this.types = filters.type && new Set(filters.type.map((type) => type.toLowerCase()));
+  }
+
+  choose(frame: FrameEvent): FrameEvent[] {
+    const { request, decoded } = frame;
+    const followsRequest = request !== undefined && this.chosen.has(request);
+    if (!decoded || !(followsRequest || this.matches(decoded))) return [];
+    this.chosen.add(frame);
+    if (decoded.values.transactionNo) this.payments?.add(decoded.values.transactionNo);
+    return request && !followsRequest ? [request, frame] : [frame];
+  }
+
+  private matches({ values, type, message }: Decoded): boolean {
+    const { payments, types, filters } = this;
+    return (
+      (!filters.terminal || filters.terminal.includes(values.posId as string)) &&
+      (!payments || payments.has(values.transactionNo) || payments.has(values.orderNo)) &&
+      (!types || [type, message?.operation].some((name) => name && types.has(name.toLowerCase())))
+    );
+  }
+}
+
+export const problemOf = ({ kind, decoded }: FrameEvent) =>
+  kind === 'damaged' ? WRONG_CHECKSUM : decoded?.problem;
+
+export const replyMsOf = ({ atMs, request }: FrameEvent) =>
+  atMs !== null && request?.atMs ? Math.round((atMs - request.atMs) * 1000) / 1000 : undefined;
+
+let minute = { startMs: NaN, text: '' };
+
+/** `toISOString` costs as much as decoding a frame, so it is called once a minute. */
+export function isoOf(atMs: number): string {
+  const ms = Math.floor(atMs);
+  const inMinute = ms % 60_000;
+  if (ms - inMinute !== minute.startMs) {
+    minute = { startMs: ms - inMinute, text: new Date(ms).toISOString().slice(0, 17) };
+  }
+  const digits = String(100_000 + inMinute);
+  return `${minute.text}${digits.slice(1, 3)}.${digits.slice(3)}Z`;
+}
+
+export function jsonLineOf(frame: FrameEvent): string {
+  const { connection, direction, atMs, bytes, decoded, index } = frame;
+  const fields = decoded?.values ?? {};
+  for (const name in fields) fields[name] ??= null;
+  const problem = problemOf(frame);
+  const replyMs = replyMsOf(frame);
+  return (
+    `{"connection":${connection.number},"direction":"${direction}",` +
+    `"at":${atMs === null ? null : `"${isoOf(atMs)}"`},"hex":"${toHex(bytes)}",` +
+    `"fields":${JSON.stringify(fields)},"frame":${index}` +
+    (replyMs === undefined ? '' : `,"replyMs":${replyMs}`) +
+    (problem ? `,"problem":${JSON.stringify(problem)}}\n` : '}\n')
+  );
+}
+
+/** Text from a capture must not be able to steer a terminal or start a line of its own. */
+export const printable = (text: string) =>
+  text.replace(/[\p{C}\p{Zl}\p{Zp}]/gu, (character) => {
+    return `\\u{${character.codePointAt(0)!.toString(16)}}`;
+  });
+
+export function describeFields({ values, message, direction }: Decoded): string[] {
+  const echoed = message?.[direction].filter(({ role }) => role === 'echo').map(({ name }) => name);
+  return Object.entries(values).flatMap(([name, value]) => {
+    if (value === undefined || name === 'type') return [];
+    if (echoed?.includes(name) && name !== 'seq') return [];
+    const text = String(value);
+    const shown = text.length > MAX_SHOWN_LENGTH ? `${text.slice(0, MAX_SHOWN_LENGTH)}…` : text;
+    return `${name}=${shown.includes(' ') ? `"${shown}"` : shown}`;
+  });
+}
+
+export class Timeline {
+  private readonly introduced = new WeakSet<Connection>();
+  private readonly replyMicroseconds = createHistogram();
+  private day = '';
+  private connections = 0;
+  private frames = 0;
+
+  frame(frame: FrameEvent): string {
+    const { decoded, kind, bytes } = frame;
+    if (kind === 'control') return this.line(frame, showBytes(bytes));
+    this.frames += 1;
+    if (!decoded) return this.line(frame, 'keep-alive');
+
+    const parts = [decoded.type ?? '?', ...describeFields(decoded)];
+    const replyMs = replyMsOf(frame);
+    if (replyMs !== undefined) {
+      this.replyMicroseconds.record(Math.min(Math.max(1, Math.round(replyMs * 1000)), 2 ** 50));
+      parts.push(`(${replyMs.toFixed(1)} ms)`);
+    }
+    const problem = problemOf(frame);
+    if (problem) parts.push(`! ${problem}`);
+    return this.line(frame, printable(parts.join(' ')));
+  }
+
+  loss(loss: LossEvent): string {
+    return this.line(loss, `! ${loss.text}`);
+  }
+
+  summary(): string {
+    const times = this.replyMicroseconds;
+    const ms = (percentile: number) => `${(times.percentile(percentile) / 1000).toFixed(1)} ms`;
+    const replies =
+      times.count > 0 ? ` Replies: median ${ms(50)}, p99 ${ms(99)}, slowest ${ms(100)}.` : '';
+    return `\n${countOf(this.frames, 'frame')} in ${countOf(this.connections, 'connection')}.${replies}\n`;
+  }
+
+  private line({ connection, direction, atMs }: FrameEvent | LossEvent, text: string): string {
+    const [day = this.day, time = ''] = atMs === null ? [] : isoOf(atMs).slice(0, -1).split('T');
+    const start = `${time} #${connection.number}`.trimStart();
+    let lines = day === this.day ? '' : `${day}, UTC\n`;
+    this.day = day;
+    if (!this.introduced.has(connection)) {
+      this.introduced.add(connection);
+      this.connections += 1;
+      if (connection.terminal) lines += `${start}   ${describeEnds(connection)}\n`;
+    }
+    return `${lines}${start} ${direction === 'request' ? '→' : '←'} ${text}\n`;
+  }
+}
