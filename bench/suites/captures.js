@@ -67,7 +67,10 @@ async function measure(command, lines) {
     megabytes = Number(/VmHWM:\s*(\d+)/.exec(status)?.[1] / 1024) || megabytes;
   }, 20);
   child.on('exit', () => clearInterval(watch));
-  const [[status], [printed]] = await Promise.all([once(child, 'exit'), once(counter.stdout, 'data')]);
+  const [[status], [printed]] = await Promise.all([
+    once(child, 'exit'),
+    once(counter.stdout, 'data'),
+  ]);
   if (status !== 0 || Number(printed) !== lines) {
     throw new Error(`${command.join(' ')} ended with ${status} after ${Number(printed)} lines`);
   }
@@ -87,7 +90,12 @@ async function run({ frames, payments, parts, folder }) {
   const rows = [];
   async function add(name, command, lines, target = '') {
     const { seconds, megabytes } = await measure(command, lines);
-    const row = { Run: name, Seconds: seconds.toFixed(2), 'Peak MB': whole(megabytes), Target: target };
+    const row = {
+      Run: name,
+      Seconds: seconds.toFixed(2),
+      'Peak MB': whole(megabytes),
+      Target: target,
+    };
     console.error(Object.values(row).join('; '));
     rows.push(row);
     return seconds;
@@ -99,26 +107,54 @@ async function run({ frames, payments, parts, folder }) {
   let comparison = '';
   if (parts.includes('inspect')) {
     const file = captureOf(sales);
-    const tshark = [locate('tshark'), '-n', '-r', file, '-Y', 'tcp.len > 0', '-T', 'fields', '-e', 'tcp.payload'];
+    const tshark = [
+      locate('tshark'),
+      '-n',
+      '-r',
+      file,
+      '-Y',
+      'tcp.len > 0',
+      '-T',
+      'fields',
+      '-e',
+      'tcp.payload',
+    ];
     const ours = await add(`inspect, ${whole(lines)} frames`, inspect(file), lines, 'under 300 MB');
     const theirs = await add('tshark, the same payloads', tshark, lines);
-    const [version] = execFileSync(tshark[0], ['-v'], { encoding: 'utf8', stdio: 'pipe' }).match(/[\d.]{3,}/);
+    const [version] = execFileSync(tshark[0], ['-v'], { encoding: 'utf8', stdio: 'pipe' }).match(
+      /[\d.]{3,}/,
+    );
     comparison = `inspect is ${times(theirs / ours)} as fast as tshark ${version}. Target: 3x.`;
   }
   if (parts.includes('long')) {
-    await add(`inspect, ${whole(10 * lines)} frames`, inspect(captureOf(10 * sales)), 10 * lines, 'no more memory');
+    await add(
+      `inspect, ${whole(10 * lines)} frames`,
+      inspect(captureOf(10 * sales)),
+      10 * lines,
+      'no more memory',
+    );
   }
   if (parts.includes('replay')) {
     await add('inspect, 10 frames', inspect(captureOf(1)), FRAMES_IN_A_SALE, 'under 0.5 s');
     await add('replay, the example', [...TILLGATE, 'replay', EXAMPLE], 1, 'under 10 s');
-    await add(`replay, ${whole(payments)} payments`, [...TILLGATE, 'replay', captureOf(payments)], 1, 'under 60 s');
+    await add(
+      `replay, ${whole(payments)} payments`,
+      [...TILLGATE, 'replay', captureOf(payments)],
+      1,
+      'under 60 s',
+    );
   }
   console.log(`\n${describeMachine()}\n\n${table(rows)}\n\n${comparison}`);
 }
 
 module.exports = new Command('captures')
   .description('inspect beside tshark, and replay')
-  .option('--frames <n>', 'in the capture to inspect; "long" has ten times as many', count, 1_000_000)
+  .option(
+    '--frames <n>',
+    'in the capture to inspect; "long" has ten times as many',
+    count,
+    1_000_000,
+  )
   .option('--payments <n>', 'in the capture to replay', count, 1000)
   .option('--parts <names>', PARTS.join(', '), someOf(PARTS), PARTS)
   .option('--folder <path>', 'keep the captures there, for the next run (about 2.5 GB)')

@@ -66,7 +66,7 @@ export function describeEndpoint({ address, port }: Endpoint): string {
 }
 
 export function parseEndpoint(text: string): Endpoint | undefined {
-  const [, address, port] = /^\[?([\da-f.:]{2,45})\]?:(\d{1,5})$/i.exec(text) ?? [];
+  const [, address, port] = /^\[?([\w.:-]{1,253})\]?:(\d{1,5})$/.exec(text) ?? [];
   return address ? { address, port: Number(port) } : undefined;
 }
 

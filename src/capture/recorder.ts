@@ -35,14 +35,14 @@ export class Recorder {
   }
 
   /** Only listens. Passing the bytes on is the caller's business. */
-  watch(terminal: Socket, gateway: Socket): void {
+  watch(terminal: Socket, gateway: Socket, gatewayAddress: string): void {
     const terminalAddress = peerOf(terminal);
     let number: number | undefined;
     const writeEvent = (event: string) => {
       // A health check, which connects and says nothing, leaves no trace.
       if (number === undefined) {
         number = this.connections++;
-        this.write(lineOf(Date.now(), number, `open ${terminalAddress} ${peerOf(gateway)}`));
+        this.write(lineOf(Date.now(), number, `open ${terminalAddress} ${gatewayAddress}`));
       }
       this.write(lineOf(Date.now(), number, event));
     };

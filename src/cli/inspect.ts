@@ -103,7 +103,8 @@ class Printer {
 
   /** Waits while whatever reads the output is behind. */
   async keepUp(): Promise<void> {
-    if (process.stdout.writableNeedDrain) await new Promise((go) => process.stdout.once('drain', go));
+    if (process.stdout.writableNeedDrain)
+      await new Promise((go) => process.stdout.once('drain', go));
   }
 
   drain(): Promise<void> {

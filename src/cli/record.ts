@@ -42,7 +42,7 @@ export async function record(file: string, options: RecordOptions): Promise<void
   const recorder = new Recorder(descriptor, codec, profileName, console.error);
   server.on(options.listenCert ? 'secureConnection' : 'connection', (terminal: Socket) => {
     const gateway = connect();
-    recorder.watch(terminal, gateway);
+    recorder.watch(terminal, gateway, nameOf(target));
     gateway.on('error', (error) => {
       console.error(`The connection to ${nameOf(target)} failed: ${reasonOf(error)}`);
       terminal.destroy();

@@ -24,6 +24,9 @@ export interface ReplayOptions extends TargetOptions, Manner {
   html?: string;
 }
 
+/** A file so named that is no capture, such as a Git LFS pointer, must not pass unnoticed. */
+const CAPTURE_NAME = /\.(pcapng|p?cap)\d*(\.gz)?$/i;
+
 export async function replay(given: string, options: ReplayOptions): Promise<void> {
   const isFolder = statSync(given, { throwIfNoEntry: false })?.isDirectory() ?? false;
   const files = isFolder ? filesIn(given) : [given];
@@ -43,12 +46,13 @@ export async function replay(given: string, options: ReplayOptions): Promise<voi
   try {
     for (const file of files) {
       const result = await replayFile(file, codec, targets, options);
-      if (isFolder && result.isNoCapture) {
+      if (isFolder && result.isNoCapture && !CAPTURE_NAME.test(file)) {
         console.error(`Passed over ${file}, which is no capture.`);
         continue;
       }
       results.push(result);
-      if (!options.json) process.stdout.write(textReport(result, process.stdout.hasColors?.() ?? false));
+      if (!options.json)
+        process.stdout.write(textReport(result, process.stdout.hasColors?.() ?? false));
       if (result.error) console.error(`tillgate: ${result.file}: ${result.error}`);
     }
   } finally {
@@ -88,7 +92,8 @@ async function replayFile(
     const script = await readScript(bytesOf(file), { codec, port: options.port });
     Object.assign(result, { codec: script.codec, skipped: script.skipped, notes: script.notes });
     script.notes.push(...targets.notes, ...needlessIgnores(script, options.ignore));
-    if (script.exchanges.length === 0) throw new CaptureError('It holds no request with its reply.');
+    if (script.exchanges.length === 0)
+      throw new CaptureError('It holds no request with its reply.');
 
     const player = new Player(script, await targets.for(script.codec), options);
     bar = progressBar(`Replaying ${path.basename(result.file)}`, script.exchanges.length);

@@ -37,7 +37,9 @@ export function compareReplies(
     if (isAllowed(field, before, after, substitutes) ?? beforeBytes === afterBytes) return [];
     // Where only the padding or a filler differs, the values would look the same.
     if (before.value === after.value) {
-      return [{ field: field.name, recorded: showBytes(beforeBytes), replayed: showBytes(afterBytes) }];
+      return [
+        { field: field.name, recorded: showBytes(beforeBytes), replayed: showBytes(afterBytes) },
+      ];
     }
     return [{ field: field.name, recorded: shown(before), replayed: shown(after) }];
   });
@@ -53,11 +55,17 @@ export function compareReplies(
 const shown = ({ value, text }: PlacedField) => value ?? (text || null);
 
 /** Nothing if the bytes must simply be the same. */
-function isAllowed(field: Field, before: PlacedField, after: PlacedField, substitutes: Substitutes) {
+function isAllowed(
+  field: Field,
+  before: PlacedField,
+  after: PlacedField,
+  substitutes: Substitutes,
+) {
   const { source, role, format } = field;
   if (before.text === '' || role === 'constant' || role === 'filler') return undefined;
   const substitute = substitutes.get(source);
-  if (substitute && before.value === substitute.recorded) return after.value === substitute.replayed;
+  if (substitute && before.value === substitute.recorded)
+    return after.value === substitute.replayed;
   if (role === 'echo') return undefined;
   if (format === 'time') return after.instant !== undefined;
   const isForeign = source === 'approvalNo' && !longId.safeParse(before.text).success;

@@ -90,7 +90,9 @@ function connectionOf(codec: Codec, outcomes: Outcome[], shown: Set<Outcome>) {
 function sectionOf(result: Result, isAlone: boolean) {
   const { file, codec, outcomes, error } = result;
   const matching = outcomes.filter((outcome) => !differs(outcome));
-  const shown = new Set([outcomes.filter(differs), matching].flatMap((all) => all.slice(0, MAX_SHOWN)));
+  const shown = new Set(
+    [outcomes.filter(differs), matching].flatMap((all) => all.slice(0, MAX_SHOWN)),
+  );
   const remarks = remarksOf(result);
   if (!isAlone && !error) remarks.unshift(summaryOf([result]));
   if (shown.size < outcomes.length) {

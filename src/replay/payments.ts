@@ -67,7 +67,8 @@ export function findPayments(exchanges: Exchange[]): Map<Exchange, Payment> {
     const order = `${posId} ${orderNo}`;
     const ordered = byOrder.get(order);
     const isSameOrder = ordered && !(ordered.transactionNo && transactionNo);
-    const payment = byNumber.get(transactionNo) ?? (isSameOrder ? ordered : { posId, exchanges: [] });
+    const payment =
+      byNumber.get(transactionNo) ?? (isSameOrder ? ordered : { posId, exchanges: [] });
 
     if (transactionNo) byNumber.set((payment.transactionNo = transactionNo), payment);
     if (orderNo && !payment.orderNo) {
@@ -76,7 +77,8 @@ export function findPayments(exchanges: Exchange[]): Map<Exchange, Payment> {
     }
     if (operation === 'create' && hasSucceeded(answered)) payment.creation ??= exchange;
     const amount = operation === 'refund' ? undefined : answered.amount;
-    payment.amount ??= (payment.creation?.asked.amount ?? (amount || undefined)) as number | undefined;
+    payment.amount ??= (payment.creation?.asked.amount ?? (amount || undefined)) as
+      number | undefined;
     payment.approvalNo ??= answered.approvalNo as string | undefined;
     payment.exchanges.push(exchange);
     found.set(exchange, payment);

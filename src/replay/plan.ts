@@ -28,7 +28,9 @@ const earlier = (version: number | undefined, steps: number) => version && versi
 /** The steps to take before each of a payment's exchanges, so that it meets the recorded state. */
 export function planSteps(payment: Payment): Map<Exchange, Step[]> {
   const planner = new Planner(payment);
-  return new Map(payment.exchanges.map((exchange, index) => [exchange, planner.plan(exchange, index)]));
+  return new Map(
+    payment.exchanges.map((exchange, index) => [exchange, planner.plan(exchange, index)]),
+  );
 }
 
 /** Follows the payment as the replaying gateway should hold it. */
@@ -76,7 +78,8 @@ class Planner {
     else if (shown) this.bring(shown);
 
     // An unconfirmed approval is kept from a net cancel by a refund that the capture may not show.
-    const wouldCancel = this.stage === 'APPROVED' && this.refundedAmount + this.openRefunds.length === 0;
+    const wouldCancel =
+      this.stage === 'APPROVED' && this.refundedAmount + this.openRefunds.length === 0;
     if (operation === 'cancel' && !succeeded && wouldCancel) this.requestRefund(this.invent(1));
     return this.steps;
   }
@@ -105,7 +108,8 @@ class Planner {
       if (this.status === 'APPROVED') this.bring(this.nextState(index) ?? { status: 'REVERSED' });
       return;
     }
-    if (this.status === 'PENDING') this.bring({ status: 'APPROVED', version: this.approvedVersion(index) });
+    if (this.status === 'PENDING')
+      this.bring({ status: 'APPROVED', version: this.approvedVersion(index) });
     const isKnown = this.requested.has(refund.refundNo);
     if (isRefusal(answered, 'reused') && !isKnown) {
       this.requestRefund({ ...refund, amount: refund.amount === 1 ? 2 : 1 });
@@ -124,7 +128,8 @@ class Planner {
       else this.noteRefund(refund);
     }
     const open = this.openRefunds.find(({ refundNo }) => refundNo === refund.refundNo);
-    if (open && isSettled) this.settle(open, answered.state === 'FAILED' ? 'refund_failed' : 'refunded');
+    if (open && isSettled)
+      this.settle(open, answered.state === 'FAILED' ? 'refund_failed' : 'refunded');
   }
 
   private nextState(index: number): State | undefined {
@@ -200,7 +205,8 @@ class Planner {
       (target.refundedAmount !== undefined || this.spareVersions(target) > Number(isReversed));
     for (const refund of this.openRefunds) {
       const hasFailed = this.refundResults.get(refund.refundNo) === 'FAILED';
-      if (isShort() && !hasFailed && refund.amount <= amountShort()) this.settle(refund, 'refunded');
+      if (isShort() && !hasFailed && refund.amount <= amountShort())
+        this.settle(refund, 'refunded');
     }
     if (target.refundedAmount !== undefined && isShort()) this.refundUnseen(amountShort());
     if (isReversed && this.spareVersions(target) > 1) this.confirm();
@@ -213,7 +219,8 @@ class Planner {
 
   private refundWhole(target: State): void {
     for (const refund of this.openRefunds) {
-      if (this.refundResults.get(refund.refundNo) === 'FAILED') this.settle(refund, 'refund_failed');
+      if (this.refundResults.get(refund.refundNo) === 'FAILED')
+        this.settle(refund, 'refund_failed');
     }
     const hasSpare = () =>
       this.spareVersions(target) > this.openRefunds.length + Number(this.amountLeft > 0);
@@ -259,7 +266,8 @@ class Planner {
   private noteRefund(refund: Refund): void {
     this.requested.add(refund.refundNo);
     // The gateway takes no refund for a payment in any other state, whatever the capture says.
-    if (this.status === 'APPROVED' && refund.amount <= this.amountLeft) this.openRefunds.push(refund);
+    if (this.status === 'APPROVED' && refund.amount <= this.amountLeft)
+      this.openRefunds.push(refund);
   }
 
   private settle(refund: Refund, type: 'refunded' | 'refund_failed'): void {

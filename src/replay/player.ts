@@ -113,13 +113,15 @@ export class Player {
   /** Requests that shared a segment go together, unless one must see what follows from another. */
   private *batches(): Iterable<Exchange[]> {
     const { conversation } = this.script.codec.profile;
-    const mayJoin = this.manner.segments && !conversation.oneRequest && !hasControlBytes(conversation);
+    const mayJoin =
+      this.manner.segments && !conversation.oneRequest && !hasControlBytes(conversation);
     const batch: Exchange[] = [];
     for (const exchange of this.exchanges) {
       const { joined, connection } = exchange.request;
       const payment = this.payments.get(exchange);
       const isApart = (other: Exchange) =>
-        other.request.connection !== connection || (payment && this.payments.get(other) === payment);
+        other.request.connection !== connection ||
+        (payment && this.payments.get(other) === payment);
       if (batch.length > 0 && (!mayJoin || !joined || batch.some(isApart))) yield batch.splice(0);
       batch.push(exchange);
     }
@@ -131,7 +133,8 @@ export class Player {
     let reason;
     if (this.unanswered >= MAX_UNANSWERED) reason = 'not sent, as the target stopped answering';
     else if (sandbox) return true;
-    else if (!allowWrites && !HARMLESS.includes(operation)) reason = 'not sent without --allow-writes';
+    else if (!allowWrites && !HARMLESS.includes(operation))
+      reason = 'not sent without --allow-writes';
     else if (operation === 'signOn' && hasSucceeded(answered) && !keys?.has(posId!)) {
       reason = 'a sign-on with no key in --keys';
     }

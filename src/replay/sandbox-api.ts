@@ -44,7 +44,11 @@ export class SandboxApi {
     const path = `/admin/v1/merchants/${await this.merchants.get(currency)}/terminals`;
     const networks = byNetwork ? ANY_ADDRESS : [];
     for (let tries = 1, { posId } = terminal; ; tries++, posId = randomDigits(aliasLength)) {
-      const answer = await this.call('POST', path, this.adminKey, { posId, networks, networkWrites });
+      const answer = await this.call('POST', path, this.adminKey, {
+        posId,
+        networks,
+        networkWrites,
+      });
       if ([400, 409].includes(answer.status) && tries < ALIAS_TRIES) continue;
       return { posId, key: this.require(answer).key! };
     }
@@ -78,7 +82,9 @@ export class SandboxApi {
 
   private require({ status, body }: Answer): Answer['body'] {
     if (status < 300) return body;
-    throw new StartFailure(`${this.url} answered ${status}: ${body.detail ?? 'is it the admin port?'}`);
+    throw new StartFailure(
+      `${this.url} answered ${status}: ${body.detail ?? 'is it the admin port?'}`,
+    );
   }
 
   private async call(method: string, path: string, key: string, body?: object): Promise<Answer> {
@@ -96,7 +102,10 @@ export class SandboxApi {
         if (answer.status !== 429 && answer.status !== 503) return answer;
       }
     } catch (error) {
-      const reason = error instanceof SyntaxError ? 'its answer is not JSON' : reasonOf((error as Error).cause ?? error);
+      const reason =
+        error instanceof SyntaxError
+          ? 'its answer is not JSON'
+          : reasonOf((error as Error).cause ?? error);
       throw new StartFailure(`The admin port ${this.url} cannot be used: ${reason}`);
     }
   }

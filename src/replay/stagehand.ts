@@ -9,7 +9,9 @@ import type { Names, Numbers } from './translation';
 /** The longest stand-in, up to twelve digits, that every request's field of this name can hold. */
 export function aliasLengthOf({ profile }: Codec, name: string): number {
   const fields = [...profile.messages.values()].flatMap(({ request }) => request);
-  const widths = fields.filter((field) => field.name === name).map((f) => f.width * (f.bcd ? 2 : 1));
+  const widths = fields
+    .filter((field) => field.name === name)
+    .map((f) => f.width * (f.bcd ? 2 : 1));
   return Math.min(12, ...widths);
 }
 
@@ -39,7 +41,10 @@ export class Stagehand {
     if (this.cast.turnedAway.has(exchange)) return { posId: this.alias('posId') };
     const login = await this.loginOf(posId);
     if (login && isBarred(exchange)) {
-      await this.api.asTerminal(login, `/orders/${encodeURIComponent(String(asked.orderNo))}/cancel`);
+      await this.api.asTerminal(
+        login,
+        `/orders/${encodeURIComponent(String(asked.orderNo))}/cancel`,
+      );
     }
     const steps = this.steps.get(exchange);
     const owner = payment && (await this.loginOf(payment.posId));

@@ -80,23 +80,39 @@ function adminKey(): string {
 }
 
 /** A sandbox's --admin beside a live gateway's --target must not unlock writes to the live one. */
-async function proveSameGateway(api: SandboxApi, codec: Codec, line: Target['line'], allowWrites = false) {
+async function proveSameGateway(
+  api: SandboxApi,
+  codec: Codec,
+  line: Target['line'],
+  allowWrites = false,
+) {
   const lookup = LOOKUPS.find((operation) => messageFor(codec.profile, operation));
   if (!lookup && allowWrites) return;
   if (!lookup) {
-    throw new StartFailure('The profile has no lookup to check the target with: add --allow-writes.');
+    throw new StartFailure(
+      'The profile has no lookup to check the target with: add --allow-writes.',
+    );
   }
   const length = aliasLengthOf(codec, 'posId');
   const terminal = { posId: randomDigits(length), byNetwork: true, networkWrites: false };
   const login = await api.enrol(terminal, length);
   const orderNo = randomDigits(aliasLengthOf(codec, 'orderNo'));
   const { body } = await api.asTerminal(login, '/payments', { orderNo, amount: 1 });
-  const values = { posId: login.posId, transactionNo: body.transactionNo, orderNo, after: 0, wait: 0 };
+  const values = {
+    posId: login.posId,
+    transactionNo: body.transactionNo,
+    orderNo,
+    after: 0,
+    wait: 0,
+  };
   const client = new TerminalClient(codec, line);
-  const outcome = await client.ask(lookup, values).then(
-    ({ reply }) => (hasSucceeded(reply.values) ? undefined : `It got ${reply.values.responseCode}.`),
-    reasonOf,
-  );
+  const outcome = await client
+    .ask(lookup, values)
+    .then(
+      ({ reply }) =>
+        hasSucceeded(reply.values) ? undefined : `It got ${reply.values.responseCode}.`,
+      reasonOf,
+    );
   client.close();
   if (outcome === undefined) return;
   throw new StartFailure(

@@ -42,7 +42,8 @@ export function changesTo({ asked, answered, operation }: Exchange, names: Names
   }
   // A wait that ran out would take as long again, to give the same answer.
   const wasReleased = Number(answered.statusVersion) > Number(asked.after);
-  if (operation === 'wait' && !wasReleased && Number(asked.wait) <= MAX_WAIT_SECONDS) wanted.wait = 0;
+  if (operation === 'wait' && !wasReleased && Number(asked.wait) <= MAX_WAIT_SECONDS)
+    wanted.wait = 0;
 
   const differs = ([name, value]: [string, unknown]) =>
     value !== undefined && asked[name] !== undefined && value !== asked[name];

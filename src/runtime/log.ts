@@ -29,7 +29,9 @@ export class Log {
       format: process.stdout.isTTY
         ? combine(timestamp({ format: 'HH:mm:ss' }), colorize(), readable)
         : combine(timestamp(), json()),
-      transports: [new winston.transports.Console({ stderrLevels: aside ? ['error', 'warn', 'info'] : [] })],
+      transports: [
+        new winston.transports.Console({ stderrLevels: aside ? ['error', 'warn', 'info'] : [] }),
+      ],
     });
   }
 

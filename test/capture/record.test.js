@@ -50,6 +50,7 @@ test('every byte is passed on, and a key split between reads is masked', async (
   expect(text).toMatch(/# 54 bytes of a request left out[^]* close\n$/);
   const { frames, notes } = await read(text);
   expect(frames.map(({ bytes }) => bytes)).toEqual([masked, echo, signedOn, echoed]);
+  expect(frames[0].connection.gateway).toEqual({ address: HOST, port: gateway.port });
   expect([frames[0].cuts, frames[1].joined, notes]).toEqual([[35], true, []]);
 });
 

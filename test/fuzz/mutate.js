@@ -1,5 +1,7 @@
 const MAX_BYTES = 256 * 1024;
-const EDGES = [0, 1, 0x7f, 0x80, 0xff, 0x7fff, 0xffff, 0xffffff, 0x7fffffff, 0x80000000, 0xffffffff];
+const EDGES = [
+  0, 1, 0x7f, 0x80, 0xff, 0x7fff, 0xffff, 0xffffff, 0x7fffffff, 0x80000000, 0xffffffff,
+];
 
 /** Returns `below(limit)`, which gives the same numbers for the same seed. */
 function randomOf(seed) {
@@ -37,7 +39,8 @@ function mutateOnce(bytes, seeds, below) {
 
 function mutate(seeds, below) {
   let bytes = seeds[below(seeds.length)];
-  for (let left = 1 + below(2 ** below(6)); left > 0; left--) bytes = mutateOnce(bytes, seeds, below);
+  for (let left = 1 + below(2 ** below(6)); left > 0; left--)
+    bytes = mutateOnce(bytes, seeds, below);
   return bytes;
 }
 

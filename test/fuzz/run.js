@@ -49,7 +49,9 @@ async function fuzz(name, { seed, seconds }) {
   try {
     await once(worker, 'exit');
     if (state[LENGTH] >= 0) throw new Error('It waits for something that never comes.');
-    console.log(`${name}: ${state[RUNS]} inputs in ${seconds} s, at most ${residentMb()} MB, no fault.`);
+    console.log(
+      `${name}: ${state[RUNS]} inputs in ${seconds} s, at most ${residentMb()} MB, no fault.`,
+    );
   } catch (error) {
     const file = path.join(fs.mkdtempSync(path.join(os.tmpdir(), 'tillgate-fuzz-')), name);
     fs.writeFileSync(file, input.subarray(0, state[LENGTH]));

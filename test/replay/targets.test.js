@@ -30,7 +30,9 @@ const livePayments = async () => (await live.sql('SELECT 1 FROM payments')).leng
 
 beforeAll(async () => {
   const standard = fs.readFileSync(exampleFile('standard'), 'utf8');
-  const changed = save('changed.yaml', `${standard}\nwords:\n  stage: { SCANNED: SEEN }\n`);
+  const kept = ['ISSUED', 'AUTHORIZING', 'APPROVED', 'CONFIRMED', 'CLOSED'];
+  const stage = { ...Object.fromEntries(kept.map((word) => [word, word])), SCANNED: 'SEEN' };
+  const changed = save('changed.yaml', `${standard}\nwords: ${JSON.stringify({ stage })}\n`);
   live = await startCluster({ redis: false });
   const databaseUrl = await createDatabase({ migrated: false });
   sandbox = await startTillgate('sandbox', {
@@ -39,8 +41,7 @@ beforeAll(async () => {
     TILLGATE_ADMIN_KEY: live.adminKey,
     TILLGATE_TCP_PROFILES: [...PROFILES, changed].map((profile) => `0:${profile}`).join(),
   });
-  const { profilePorts } = sandbox.logs.find((line) => line.profilePorts);
-  Object.assign(sandbox, { databaseUrl, profilePorts });
+  sandbox.databaseUrl = databaseUrl;
 }, 120_000);
 
 test.each(PROFILES)('a conversation in %s is recorded, and replays clean', async (name) => {
