@@ -26,7 +26,7 @@ async function openLine(gateway, protocol = 'http') {
     ask: (request) =>
       new Promise((resolve, reject) => {
         asker = { resolve, reject };
-        socket.write(request);
+        socket.write(request, (error) => error && reject(error));
       }),
   };
 }

@@ -9,7 +9,8 @@ async function openTill(gateway) {
 
   async function onLine(node, ask) {
     if (!freeLines.has(node)) freeLines.set(node, []);
-    const line = freeLines.get(node).pop() ?? (await openLine(node));
+    // The oldest first, or the gateway would close it as idle.
+    const line = freeLines.get(node).shift() ?? (await openLine(node));
     const answer = await ask(line);
     freeLines.get(node).push(line);
     return answer;

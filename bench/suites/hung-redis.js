@@ -50,7 +50,11 @@ async function measure({ gateway, till, redis }, load, seconds, hung) {
 }
 
 function rowsOf(name, rounds) {
-  const approvalMs = (state) => percentile(rounds.flatMap((round) => round[state].approvalsMs), 0.95);
+  const approvalMs = (state) =>
+    percentile(
+      rounds.flatMap((round) => round[state].approvalsMs),
+      0.95,
+    );
   const kept = rounds.map(({ healthy, hung }) => hung.rate / healthy.rate);
   return ['healthy', 'hung'].map((state) => {
     const all = (figure) => rounds.map((round) => round[state][figure]);
