@@ -66,7 +66,7 @@ export function connect(url: string, size: number, settings: ClientConfig, waitM
 /** Without the statement, which Knex puts before the reason, or its advice to programmers. */
 export function causeOf(error: unknown): string {
   if (error instanceof Error && error.name === 'KnexTimeoutError') return 'no connection in time';
-  return reasonOf(error).replace(/^.*? - /s, '');
+  return reasonOf(error).replace(/^.* - /s, '');
 }
 
 /** The ledger could not be reached in time. The outcome of a write is then unknown. */

@@ -99,6 +99,19 @@ test.concurrent('in a long outage, requests are refused without waiting for the 
   }),
 );
 
+test.concurrent('the log gives the cause of a failure, and none of the statement', () =>
+  behindProxy(async ({ node }, proxy) => {
+    // Knex puts a dash between the two, and this statement holds one of its own.
+    const close = await proxy.swallowReplyTo(/DELETE FROM poll_batches/);
+    close();
+    await waitFor(() =>
+      expect(node.logs).toContainEqual(
+        expect.objectContaining({ loop: 'poll counts', cause: expect.stringMatching(/^.{9,50}$/) }),
+      ),
+    );
+  }),
+);
+
 test.concurrent('the reply to a commit is lost, in silence or with the connection', () =>
   behindProxy(async (scene, proxy) => {
     const { till, wallet } = scene;
