@@ -106,7 +106,7 @@ export class ReportService {
     const { cursor, limit, ...asked } = parseQuery(requests.adminPaymentsQuery, query);
     await this.directory.catchUp();
     const { merchants, terminals } = this.directory;
-    const owner = asked.posId && terminals.get(asked.posId)?.merchantId;
+    const owner = asked.posId && terminals.get(asked.posId)?.merchant.merchantId;
     const merchantId = asked.merchantId ?? owner;
     const merchant = merchants.get(merchantId ?? '');
 
@@ -131,8 +131,8 @@ export class ReportService {
   private async requireTerminal(merchantId: string, posId: string | undefined): Promise<void> {
     if (posId === undefined) return;
     const { terminals } = this.directory;
-    if (terminals.get(posId)?.merchantId !== merchantId) await this.directory.catchUp();
-    if (terminals.get(posId)?.merchantId !== merchantId) {
+    if (terminals.get(posId)?.merchant.merchantId !== merchantId) await this.directory.catchUp();
+    if (terminals.get(posId)?.merchant.merchantId !== merchantId) {
       throw new Refusal('noTerminal', 'There is no such terminal for this key.');
     }
   }
