@@ -8,6 +8,6 @@ export const MEASURED = {
   paymentsPerNodeCoreSecond: 440,
   paymentsPerLedgerCoreSecond: 310,
   ledgerBytesPerPayment: 2600,
-  redisBytesPerKey: 540,
+  redisBytesPerKey: 593,
   redisEmptyBytes: 1_200_000,
 };
