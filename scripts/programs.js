@@ -22,6 +22,7 @@ const PACKAGES = {
   prometheus: PROMETHEUS,
   promtool: PROMETHEUS,
   tshark: { title: 'TShark', apt: 'tshark', brew: 'wireshark' },
+  soffice: { title: 'LibreOffice', apt: 'libreoffice-calc', brew: 'libreoffice' },
   curl: { title: 'curl', apt: 'curl', brew: 'curl' },
 };
 

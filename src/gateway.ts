@@ -83,7 +83,7 @@ export async function createGateway(config: Config, database: Database, log: Log
     payments: new PaymentService(access, funnel, ledger.payments, clock, tally, paymentTtlSeconds),
     admin: new AdminService(config.mode, config.adminKeys, ledger.office, directory),
     support: new SupportService(ledger.office, funnel, config.orderOverdueSeconds),
-    reports: new ReportService(ledger.reports, queries, access, directory, clock),
+    reports: new ReportService(ledger, queries, access, directory, clock),
     log,
     metrics,
     traffic: new Traffic(metrics),

@@ -1,6 +1,8 @@
 // Ten million payments take minutes to write, so each size is kept in a folder between runs.
+// Delete the folder after editing a migration.
 const { execFileSync } = require('node:child_process');
 const fs = require('node:fs');
+const os = require('node:os');
 const path = require('node:path');
 const { Client } = require('pg');
 const { migrate } = require('../../dist/ledger/schema');
@@ -8,6 +10,7 @@ const { locate, unprivilegedUser } = require('../../scripts/programs');
 const { startPostgres } = require('../../scripts/servers');
 const { SESSION, historySteps } = require('./history');
 
+const HISTORY_FOLDER = path.join(os.tmpdir(), 'tillgate-history');
 const BULK_LOAD = ['fsync=off', 'wal_level=minimal', 'max_wal_senders=0', 'max_wal_size=4GB'];
 
 /** Resolves to the data folder under `parent` that holds `size` payments, written if need be. */
@@ -39,4 +42,19 @@ async function keptHistory(parent, size) {
   return folder;
 }
 
-module.exports = { keptHistory };
+/** A server on that data. Its `stop()` leaves nothing to recover at the next start. */
+async function startHistory(parent, size, core) {
+  const keptIn = await keptHistory(parent, size);
+  const settings = { shared_buffers: '1GB' };
+  const postgres = await startPostgres({ keptIn, cpus: `${core}`, settings });
+  async function stop() {
+    const client = new Client(postgres.url);
+    await client.connect();
+    await client.query('CHECKPOINT');
+    await client.end();
+    await postgres.stop();
+  }
+  return { url: postgres.url, stop };
+}
+
+module.exports = { HISTORY_FOLDER, startHistory };

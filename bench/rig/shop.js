@@ -1,4 +1,5 @@
 // A wallet and tills that cost the load's core little, since it also runs PostgreSQL.
+const assert = require('node:assert/strict');
 const { createHmac } = require('node:crypto');
 const { once } = require('node:events');
 const net = require('node:net');
@@ -86,4 +87,23 @@ async function openShop(gateway, terminalCount) {
   };
 }
 
-module.exports = { AMOUNT, CHANNEL_ID, askAs, openLine, openShop };
+/** Every terminal makes whole payments, one after another. Resolves with how many a second. */
+async function sell(gateway, shop, seconds) {
+  const lines = await Promise.all(shop.terminals.map(() => openLine(gateway)));
+  const startedAtMs = performance.now();
+  let sold = 0;
+  async function serve(line, terminal) {
+    while (performance.now() - startedAtMs < 1000 * seconds) {
+      const payment = await shop.create(line, terminal);
+      await shop.approve(line, payment);
+      const final = await askAs(line, terminal, 'POST', `/payments/${payment.transactionNo}/final`);
+      assert.equal(final.stage, 'CONFIRMED');
+      sold += 1;
+    }
+    line.close();
+  }
+  await Promise.all(lines.map((line, index) => serve(line, shop.terminals[index])));
+  return (1000 * sold) / (performance.now() - startedAtMs);
+}
+
+module.exports = { AMOUNT, CHANNEL_ID, askAs, openLine, openShop, sell };

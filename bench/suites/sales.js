@@ -1,5 +1,4 @@
 // Whole payments a second (create, approve, FINAL), beside pgbench running the same statements.
-const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
@@ -11,31 +10,13 @@ const { startGateway } = require('../rig/gateway');
 const { claimCores, describeMachine, startMeter } = require('../rig/machine');
 const { count } = require('../rig/options');
 const { PROFILE_ARGUMENTS, profileDuring } = require('../rig/profile');
-const { askAs, openLine, openShop } = require('../rig/shop');
+const { openShop, sell } = require('../rig/shop');
 const { startStores } = require('../rig/stores');
 
 /** As many as the gateway's pool for payments has. */
 const PGBENCH_CLIENTS = 10;
 /** For a gateway that was frozen to catch up with the ledger. */
 const THAW_MS = 1000;
-
-async function sell(gateway, shop, seconds) {
-  const lines = await Promise.all(shop.terminals.map(() => openLine(gateway)));
-  const startedAtMs = performance.now();
-  let sold = 0;
-  async function serve(line, terminal) {
-    while (performance.now() - startedAtMs < 1000 * seconds) {
-      const payment = await shop.create(line, terminal);
-      await shop.approve(line, payment);
-      const final = await askAs(line, terminal, 'POST', `/payments/${payment.transactionNo}/final`);
-      assert.equal(final.stage, 'CONFIRMED');
-      sold += 1;
-    }
-    line.close();
-  }
-  await Promise.all(lines.map((line, index) => serve(line, shop.terminals[index])));
-  return (1000 * sold) / (performance.now() - startedAtMs);
-}
 
 async function run({ rounds, seconds, tills, profile }) {
   const cores = claimCores();

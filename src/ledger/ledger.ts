@@ -12,7 +12,7 @@ const POOLS = {
   orders:     { size: 2,  maxQueued: 5000, acquireTimeoutMs: 3000, statementTimeoutMs: 1500 },
   background: { size: 3,  maxQueued: 1000, acquireTimeoutMs: 3000, statementTimeoutMs: 5000 },
   office:     { size: 4,  maxQueued: 500,  acquireTimeoutMs: 3000, statementTimeoutMs: 10_000 },
-  reports:    { size: 4,  maxQueued: 2000, acquireTimeoutMs: 3000, statementTimeoutMs: 10_000 },
+  reports:    { size: 4,  maxQueued: 2000, acquireTimeoutMs: 3000, statementTimeoutMs: 10_000, withoutJit: true },
 } satisfies Record<string, PoolLimits>;
 
 export const CONNECTIONS_PER_NODE = Object.values(POOLS).reduce((sum, { size }) => sum + size, 0);

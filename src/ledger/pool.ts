@@ -27,6 +27,8 @@ export interface PoolLimits {
   acquireTimeoutMs: number;
   statementTimeoutMs: number;
   prepared?: boolean;
+  /** For statements whose estimates are large: compiling one takes a hundred times its run. */
+  withoutJit?: boolean;
 }
 
 /** How much longer than the server's own time-out we wait before giving up on its socket. */
@@ -139,7 +141,10 @@ export class Pool implements Session {
     const client = await this.acquire();
     this.inUse += 1;
     try {
-      if (!this.toPrimary.has(client)) await this.requirePrimary(client);
+      if (!this.toPrimary.has(client)) {
+        await this.requirePrimary(client);
+        if (this.limits.withoutJit) await this.turnJitOff(client);
+      }
       return await work(client);
     } finally {
       this.inUse -= 1;
@@ -167,6 +172,13 @@ export class Pool implements Session {
     if (rows.length === 0) return void this.toPrimary.add(client);
     discard(client);
     throw this.unavailable('it is a standby, not the primary');
+  }
+
+  /** Not behind a pooler, which makes up the process id, and whose sessions others share. */
+  private async turnJitOff(client: Client): Promise<void> {
+    const { processID } = client as Client & { processID: number };
+    const sql = "SELECT set_config('jit', 'off', false) WHERE pg_backend_pid() = :processID";
+    await this.send(client, sql, { processID });
   }
 
   private async send(client: Client, sql: string, bindings: Bindings = {}): Promise<QueryResult> {

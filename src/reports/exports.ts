@@ -1,4 +1,5 @@
 import { Readable } from 'node:stream';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import {
   hasMoreThan,
   type ListKey,
@@ -7,16 +8,19 @@ import {
   type PaymentFilter,
   readFloors,
 } from '../ledger/payment-lists';
-import type { Session } from '../ledger/pool';
+import type { Pool, Session } from '../ledger/pool';
 import type { Merchant } from '../model/directory';
 import { type Payment, paymentOf } from '../model/payment';
 import { Refusal } from '../model/refusal';
-import { csvOf, type Exported, SHEET_ROWS, workbookOf } from './spreadsheets';
+import { chunksOf } from '../runtime/chunks';
+import { csvOf, SHEET_ROWS, workbookOf } from './spreadsheets';
 
 export type Format = 'csv' | 'xlsx';
 
-/** Few enough that an approval behind one batch waits a millisecond or two. */
+/** An approval may wait behind one batch in the ledger, and behind one slice in this process. */
 const BATCH_SIZE = 250;
+const SLICE_SIZE = 50;
+const MAX_GIVE_WAY_MS = 4;
 const MAX_OPEN_FOR_A_MERCHANT = 4;
 
 export const listKeyOf = (payment: Payment, { sort }: PaymentFilter): ListKey => [
@@ -27,6 +31,8 @@ export const listKeyOf = (payment: Payment, { sort }: PaymentFilter): ListKey =>
 /** Whole lists as files. A batch is read when the reader wants more, and holds no connection. */
 export class Exports {
   private readonly openCounts = new Map<string, number>();
+
+  constructor(private readonly payments: Pick<Pool, 'inUse'>) {}
 
   /** Whatever can be refused is, before the first byte. After that, a failure fails `content`. */
   async open(session: Session, merchant: Merchant, filter: PaymentFilter, format: Format) {
@@ -39,7 +45,7 @@ export class Exports {
             'a sheet can. Ask for fewer days, or for payments.csv.',
         );
       }
-      const batches = await readInBatches(session, filter);
+      const batches = await this.readInSlices(session, filter);
       const bytes = await (format === 'csv' ? csvOf(batches) : workbookOf(batches, merchant));
       const name = ['payments', merchant.merchantId, filter.days?.from, filter.days?.to];
       return {
@@ -64,28 +70,38 @@ export class Exports {
       else this.openCounts.set(merchantId, left);
     };
   }
-}
 
-/** Resolves once the first batch has been read. */
-async function readInBatches(session: Session, filter: PaymentFilter) {
-  const floors = mergesDays(filter) ? await readFloors(session, filter, BATCH_SIZE) : [];
-  let after: ListKey | undefined;
-  let ended = false;
+  /** Resolves once the first batch has been read. */
+  private async readInSlices(session: Session, filter: PaymentFilter) {
+    const floors = mergesDays(filter) ? await readFloors(session, filter, BATCH_SIZE) : [];
+    let after: ListKey | undefined;
+    let ended = false;
 
-  async function read(): Promise<Exported[]> {
-    const floor = floors.shift();
-    const rows = await listPayments(session, filter, { after, floor, limit: BATCH_SIZE });
-    const batch = rows.map((row) =>
-      Object.assign(paymentOf(row), { description: row.description }),
-    );
-    if (batch.length > 0) after = listKeyOf(batch.at(-1)!, filter);
-    ended = !floor && batch.length < BATCH_SIZE;
-    return batch;
+    const read = async () => {
+      await this.giveWay();
+      const floor = floors.shift();
+      const rows = await listPayments(session, filter, { after, floor, limit: BATCH_SIZE });
+      if (rows.length > 0) after = listKeyOf(paymentOf(rows.at(-1)!), filter);
+      ended = !floor && rows.length < BATCH_SIZE;
+      return rows;
+    };
+
+    const first = await read();
+    return (async function* () {
+      for (let rows = first; ; rows = await read()) {
+        for (const slice of chunksOf(rows, SLICE_SIZE)) {
+          await nextTurn();
+          yield slice.map((row) => Object.assign(paymentOf(row), { description: row.description }));
+        }
+        if (ended) return;
+      }
+    })();
   }
 
-  const first = await read();
-  return (async function* () {
-    yield first;
-    while (!ended) yield await read();
-  })();
+  /** Lets the payments that are under way finish first, but never waits for long. */
+  private async giveWay(): Promise<void> {
+    for (let waited = 0; waited < MAX_GIVE_WAY_MS && this.payments.inUse > 0; waited++) {
+      await sleep(1);
+    }
+  }
 }

@@ -2,8 +2,8 @@ import type { z } from 'zod';
 import type { Scope } from '../cache/formats';
 import type { QueryCache } from '../cache/query-cache';
 import type { LedgerClock } from '../ledger/clock';
+import type { Ledger } from '../ledger/ledger';
 import { isByNumber, listPayments, type PaymentFilter } from '../ledger/payment-lists';
-import type { Session } from '../ledger/pool';
 import { listRefunds } from '../ledger/refund-lists';
 import { listTerminalSales, readTotals } from '../ledger/sales-figures';
 import type { Access } from '../merchants/access';
@@ -26,16 +26,17 @@ type Start = Omit<Place, 'after'> & Partial<Place> & { limit: number };
 /** Merchants' lists, totals and exports, and the administrator's search. Answers are JSON text. */
 export class ReportService {
   private readonly sessions: ReportSessions;
-  private readonly exports = new Exports();
+  private readonly exports: Exports;
 
   constructor(
-    pool: Session,
+    ledger: Ledger,
     private readonly cache: QueryCache,
     private readonly access: Access,
     private readonly directory: Directory,
     private readonly clock: LedgerClock,
   ) {
-    this.sessions = new ReportSessions(pool);
+    this.sessions = new ReportSessions(ledger.reports);
+    this.exports = new Exports(ledger.payments);
   }
 
   async payments(key: string, merchantId: string, query: object): Promise<string> {

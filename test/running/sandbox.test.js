@@ -39,6 +39,16 @@ test('only their owner can read the keys', () => {
   expect(fs.statSync(path.join(folder, 'keys.json')).mode & 0o077).toBe(0);
 });
 
+test("the merchant's reports work on the embedded database", async () => {
+  const { transactionNo } = await till().newPayment({ amount: 1002 });
+  const read = (report) =>
+    node.http.get(`/v1/merchants/demo/${report}`).auth(keys.merchantKey, { type: 'bearer' });
+  for (const list of ['payments?sort=newest', 'payments?sort=amount', 'payments.csv?']) {
+    expect((await read(`${list}&from=2020-01-01`).expect(200)).text).toContain(transactionNo);
+  }
+  for (const report of ['totals', 'terminals', 'refunds']) await read(report).expect(200);
+});
+
 test('a payment is approved by itself, seen over both protocols, and confirmed', async () => {
   const tcp = await TcpTerminal.signedOn(node, terminal);
   const payment = await till().newPayment();
