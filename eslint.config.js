@@ -22,6 +22,7 @@ module.exports = defineConfig(
       ],
     },
   },
+  { files: ['k6/**'], languageOptions: { sourceType: 'module' } },
   { files: ['test/**/*.ts'], extends: [typescript.configs.recommended] },
   { files: ['test/**'], languageOptions: { globals: globals.jest } },
 );

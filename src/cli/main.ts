@@ -103,6 +103,24 @@ program
 
 addCaptureCommands(program);
 
+program
+  .command('load')
+  .description('put a gateway under simulated terminals, and print percentiles and a chart')
+  .option('--scenario <name>', 'sales, hit, miss or outage; see docs/load-testing.md', 'sales')
+  .option('--rate <polls>', 'polls a second', '100')
+  .option('--seconds <n>', 'how long to poll', '20')
+  .option('--url <url>', 'the POS port', 'http://127.0.0.1:8080')
+  .option('--admin <url>', 'the admin port; its key is TILLGATE_ADMIN_KEY', 'http://127.0.0.1:8081')
+  .option('--tcp <host:port>', 'have the terminals speak TCP to this listener')
+  .option('--profile <name-or-file>', "the listener's profile (default: standard)")
+  .option('--tls', 'the listener speaks TLS')
+  .option('--terminals <n>', 'how many (default: by the rate)')
+  .option('--connections <n>', 'the most HTTP connections', '256')
+  .option('--max-p95 <ms>', "fail if the polls' 95th percentile is higher", '100')
+  .option('--allow-live', 'go on even if the gateway is not a sandbox')
+  .option('--json', 'print the figures as JSON')
+  .action(async (options: unknown) => (await import('./load.js')).load(options));
+
 /** Exits once the output is written, so that no lingering socket can hold the process. */
 const exit = (status?: number) =>
   process.stdout.write('', () => process.exit(status ?? process.exitCode));

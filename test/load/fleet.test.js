@@ -1,0 +1,67 @@
+// The fleet and its HTTP client, against servers that misbehave as proxies and slow gateways do.
+const { once } = require('node:events');
+const net = require('node:net');
+const { setImmediate: nextTurn } = require('node:timers/promises');
+const { Fleet, NOT_SENT } = require('../../dist/load/fleet');
+const { HttpLink } = require('../../dist/load/http-link');
+const { Meter } = require('../../dist/load/meter');
+const { onCleanUp, waitFor } = require('../support');
+
+const TERMINAL = { posId: 'POS-1', key: 'key', transactionNo: '1' };
+const POLL = { operation: 'lookUp', transactionNo: '1' };
+const PENDING = { code: '1000', fields: {} };
+
+test('polls keep their schedule while nothing is answered, up to a bound', async () => {
+  const held = [];
+  const link = { send: () => new Promise((resolve) => held.push(resolve)) };
+  const seen = [];
+  const fleet = new Fleet([TERMINAL, { posId: 'idle' }], [link], (one) => seen.push(one));
+  const polling = fleet.poll({ perSecond: 1000, seconds: 0.1, maxInFlight: 80 });
+  await waitFor(() => held.length + seen.length === 100);
+  for (const answer of held) answer(PENDING);
+  await polling;
+
+  expect(seen.filter(({ answer }) => answer === NOT_SENT)).toHaveLength(20);
+  const times = seen.map(({ dueAtMs }) => dueAtMs).sort((a, b) => a - b);
+  times.forEach((timeMs, index) => expect(timeMs - times[0]).toBeCloseTo(index));
+  expect(seen.every(({ terminal }) => terminal === TERMINAL)).toBe(true);
+});
+
+test('latency counts from when a poll was due, not from when it was sent', () => {
+  const meter = new Meter(3600);
+  const dueAtMs = performance.now();
+  for (let lateMs = 1; lateMs <= 100; lateMs++) {
+    const answer = lateMs > 98 ? { code: '5030' } : PENDING;
+    const sentAtMs = dueAtMs + lateMs;
+    meter.observe({ request: POLL, answer, dueAtMs, sentAtMs, answeredAtMs: sentAtMs });
+  }
+  const { operations, failureCodes, periods } = meter.readings;
+  expect(Object.values(operations.lookUp).map(Math.round)).toEqual([100, 2, 50, 95, 99, 100]);
+  expect(failureCodes).toEqual({ 5030: 2 });
+  expect(periods).toHaveLength(20);
+});
+
+const OK = 'HTTP/1.1 200 OK\r\n';
+const BODY = '{"responseCode":"1000"}';
+
+// prettier-ignore
+test.each([
+  ['with a length', `${OK}content-length: 23\r\n\r\n${BODY}`, '1000'],
+  ['in chunks', `${OK}Transfer-Encoding: chunked\r\n\r\n3\r\n{"r\r\n14\r\n${BODY.slice(3)}\r\n0\r\n\r\n`, '1000'],
+  ['that ends its connection', `${OK}Connection: close\r\nContent-Length: 23\r\n\r\n${BODY}`, '1000'],
+  ["that is a proxy's page", 'HTTP/1.0 502 Bad Gateway\r\n\r\n<html>', 'HTTP 502'],
+  ['that is cut short', `${OK}Connection: close\r\nContent-Length: 99\r\n\r\n${BODY}`, 'no answer'],
+])('a response %s, a byte at a time', async (_, response, code) => {
+  const server = net.createServer({ noDelay: true }, (socket) => {
+    socket.on('error', () => {}).on('data', async () => {
+      for (const byte of response) await nextTurn(socket.write(byte));
+      if (response.includes('close')) socket.end();
+    });
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const link = new HttpLink(new URL(`http://127.0.0.1:${server.address().port}`), 1);
+  onCleanUp(() => [link.close(), server.close()]);
+
+  const answers = await Promise.all([link.send(TERMINAL, POLL), link.send(TERMINAL, POLL)]);
+  expect(answers.map((answer) => answer.code)).toEqual([code, code]);
+});
