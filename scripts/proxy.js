@@ -9,7 +9,8 @@ class FaultyProxy {
   #listener;
 
   constructor(target) {
-    this.#listener = net.createServer({ noDelay: true }, (client) => this.#link(client, target));
+    this.target = target;
+    this.#listener = net.createServer({ noDelay: true }, (client) => this.#link(client, this.target));
   }
 
   async listen(targetUrl) {

@@ -15,6 +15,10 @@ async function repeatDuring(work, action) {
   await Promise.all([repeat(), work().finally(() => (working = false))]);
 }
 
+function unlessFull(error) {
+  if (!error.message.startsWith('OOM')) throw error;
+}
+
 const REDIS_FAULTS = {
   async killed({ server }, meanwhile) {
     await server.kill();
@@ -46,7 +50,8 @@ const REDIS_FAULTS = {
     await redis.config('SET', 'maxmemory-policy', 'allkeys-random', 'maxmemory', limit);
     let count = 0;
     await repeatDuring(meanwhile, async () => {
-      for (let n = 0; n < 5; n++) await redis.set(`junk:${++count}`, JUNK, 'EX', 5);
+      // Under load, clients' buffers alone can fill the limit for a moment.
+      for (let n = 0; n < 5; n++) await redis.set(`junk:${++count}`, JUNK, 'EX', 5).catch(unlessFull);
     });
     await redis.config('SET', 'maxmemory', 0, 'maxmemory-policy', 'noeviction');
   },
