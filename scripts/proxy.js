@@ -10,7 +10,9 @@ class FaultyProxy {
 
   constructor(target) {
     this.target = target;
-    this.#listener = net.createServer({ noDelay: true }, (client) => this.#link(client, this.target));
+    this.#listener = net.createServer({ noDelay: true }, (client) =>
+      this.#link(client, this.target),
+    );
   }
 
   async listen(targetUrl) {

@@ -51,7 +51,8 @@ const REDIS_FAULTS = {
     let count = 0;
     await repeatDuring(meanwhile, async () => {
       // Under load, clients' buffers alone can fill the limit for a moment.
-      for (let n = 0; n < 5; n++) await redis.set(`junk:${++count}`, JUNK, 'EX', 5).catch(unlessFull);
+      for (let n = 0; n < 5; n++)
+        await redis.set(`junk:${++count}`, JUNK, 'EX', 5).catch(unlessFull);
     });
     await redis.config('SET', 'maxmemory', 0, 'maxmemory-policy', 'noeviction');
   },

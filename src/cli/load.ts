@@ -32,7 +32,10 @@ const optionsSchema = z.object({
   admin: url,
   tcp: z
     .string()
-    .refine((text) => /^[^/]+:\d+$/.test(text) && URL.canParse(`tcp://${text}`), 'must be host:port')
+    .refine(
+      (text) => /^[^/]+:\d+$/.test(text) && URL.canParse(`tcp://${text}`),
+      'must be host:port',
+    )
     .transform((text) => new URL(`tcp://${text}`))
     .optional(),
   profile: z.string().optional(),
@@ -89,7 +92,11 @@ function tcpLinkOf({ tcp, tls, profile: name, scenario }: Options): TcpLink | un
     throw new StartFailure(`The profile lacks ${missing.join(', ')}, which this scenario needs.`);
   }
   const host = tcp.hostname.replace(/^\[|\]$/g, '');
-  return new TcpLink(new Codec(profile), { host, port: Number(tcp.port), tls: tls ? {} : undefined });
+  return new TcpLink(new Codec(profile), {
+    host,
+    port: Number(tcp.port),
+    tls: tls ? {} : undefined,
+  });
 }
 
 /** Not an option, since other users of the machine can read a command line. */
@@ -111,6 +118,8 @@ function checkLiveIsMeant({ admin, allowLive, scenario }: Options): void {
     );
   }
   if (scenario === 'sales') {
-    throw new StartFailure('Only a sandbox takes made-up approvals: use --scenario hit, miss or outage.');
+    throw new StartFailure(
+      'Only a sandbox takes made-up approvals: use --scenario hit, miss or outage.',
+    );
   }
 }

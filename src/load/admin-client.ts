@@ -45,7 +45,10 @@ export class AdminClient {
     const enrol = async (posId: string) => {
       return { posId, key: (await this.call<{ key: string }>('POST', path, { posId })).key };
     };
-    const posIds = Array.from({ length: count }, (_, index) => merchantId + String(index).padStart(5, '0'));
+    const posIds = Array.from(
+      { length: count },
+      (_, index) => merchantId + String(index).padStart(5, '0'),
+    );
     const terminals = [];
     for (const chunk of chunksOf(posIds, ENROLLED_AT_ONCE)) {
       terminals.push(...(await Promise.all(chunk.map(enrol))));

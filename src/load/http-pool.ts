@@ -143,7 +143,7 @@ function parseResponse(text: string): (Response & { isLast: boolean }) | undefin
 
 function joinChunks(text: string): string | undefined {
   let body = '';
-  for (let at = 0; ; ) {
+  for (let at = 0; ;) {
     const dataAt = text.indexOf('\r\n', at) + 2;
     const size = parseInt(text.slice(at, dataAt), 16);
     if (dataAt < 2 || !(size >= 0) || text.length < dataAt + size + 2) return undefined;

@@ -42,7 +42,11 @@ export function describe(result: Result, protocol: string, shortfalls: string[])
     '',
     row('', ['requests', 'failed', 'p50 ms', 'p95 ms', 'p99 ms', 'max ms']),
     ...Object.entries(operations).map(([name, { requests, failures, ...times }]) =>
-      row(TITLES[name] ?? name, [count(requests), count(failures), ...Object.values(times).map(time)]),
+      row(TITLES[name] ?? name, [
+        count(requests),
+        count(failures),
+        ...Object.values(times).map(time),
+      ]),
     ),
     '',
     "Polls' p95 in ms",

@@ -11,7 +11,11 @@ const PAYING_SPREAD_MS = 2000;
 const PAUSE_AFTER_FAILURE_MS = 1000;
 
 /** Reports an approval as a channel would. */
-export type Approve = (terminal: Terminal, transactionNo: string, amount: number) => Promise<Answer>;
+export type Approve = (
+  terminal: Terminal,
+  transactionNo: string,
+  amount: number,
+) => Promise<Answer>;
 
 /** False if the signal came first. */
 const pause = (durationMs: number, signal: AbortSignal) =>

@@ -5,8 +5,20 @@ const { temporaryFolder } = require('../support');
 const { judge } = require('./checker');
 
 const transactionNo = '27010400000000000001';
-const PENDING = { transactionNo, status: 'PENDING', stage: 'ISSUED', statusVersion: 1, amount: 1000 };
-const APPROVED = { ...PENDING, status: 'APPROVED', stage: 'APPROVED', statusVersion: 2, approvalNo: 'A' };
+const PENDING = {
+  transactionNo,
+  status: 'PENDING',
+  stage: 'ISSUED',
+  statusVersion: 1,
+  amount: 1000,
+};
+const APPROVED = {
+  ...PENDING,
+  status: 'APPROVED',
+  stage: 'APPROVED',
+  statusVersion: 2,
+  approvalNo: 'A',
+};
 
 function soundHistory() {
   const state = (shown, atMs, channel) => ({
@@ -22,7 +34,13 @@ function soundHistory() {
     const shown = { transactionNo, status: 'APPROVED', amount: 1000, outcome };
     return exchange(fromMs, { ...request, approvalNo }, '0000', shown);
   };
-  const order = (id, fields) => ({ kind: 'order', id, transactionNo, channelId: 'bank', ...fields });
+  const order = (id, fields) => ({
+    kind: 'order',
+    id,
+    transactionNo,
+    channelId: 'bank',
+    ...fields,
+  });
   const node = { node: 'node-1', usesCache: true, failures: 0, misses: 0, staleAnswers: 0 };
   return {
     created: state(PENDING, 100, null),
@@ -31,7 +49,12 @@ function soundHistory() {
     secondApproval: approval(1200, 'B', 'reversing'),
     reversal: order('1', { type: 'reversal.requested', approvalNo: 'B', amount: 1000 }),
     refund: exchange(3000, { operation: 'refund', refundNo: 'R', amount: 400 }, '0000', {}),
-    refundOrder: order('2', { type: 'refund.requested', approvalNo: 'A', refundNo: 'R', amount: 400 }),
+    refundOrder: order('2', {
+      type: 'refund.requested',
+      approvalNo: 'A',
+      refundNo: 'R',
+      amount: 400,
+    }),
     refusedCancel: exchange(3100, { operation: 'cancel' }, '4090', APPROVED),
     earlyPoll: exchange(500, { operation: 'lookUp' }, '1000', PENDING),
     nextPoll: exchange(1100, { operation: 'lookUp' }, '0000', APPROVED),

@@ -215,10 +215,7 @@ const FAULTS = [
       const victim = stage.proxiedNode;
       watch();
       const trap = stage.ledgerProxy.swallowReplyTo(COMMIT);
-      await Promise.all([
-        approve(victim),
-        trap.then(() => restart({ stage, victim }, 'SIGKILL')),
-      ]);
+      await Promise.all([approve(victim), trap.then(() => restart({ stage, victim }, 'SIGKILL'))]);
     },
   },
   ofNode('a node killed while sending orders', async (scene) => {

@@ -12,8 +12,10 @@ const WATCHED_AFTER_MS = 1400;
 /** Each act, and in how many of a hundred sales it is played. */
 function actsOf({ ask, transactionNo, orderNo, channel, rival }) {
   const report = (by, type, fields) => by.report({ type, transactionNo, ...fields });
-  const approve = (by, approvalNo, amount = AMOUNT) => report(by, 'approved', { approvalNo, amount });
-  const refund = (refundNo, amount) => ask({ operation: 'refund', transactionNo, refundNo, amount });
+  const approve = (by, approvalNo, amount = AMOUNT) =>
+    report(by, 'approved', { approvalNo, amount });
+  const refund = (refundNo, amount) =>
+    ask({ operation: 'refund', transactionNo, refundNo, amount });
   return [
     [30, () => report(channel, 'scanned')],
     [15, () => report(channel, 'authorizing')],

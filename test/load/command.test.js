@@ -26,7 +26,11 @@ test.concurrent('whole sales in a sandbox, over both protocols, with its saved k
   onCleanUp(() => redis.stop());
   const env = { TILLGATE_DATA_DIR: temporaryFolder() };
   const databaseUrl = await createDatabase();
-  const node = await startTillgate('sandbox', { ...env, DATABASE_URL: databaseUrl, REDIS_URL: redis.url });
+  const node = await startTillgate('sandbox', {
+    ...env,
+    DATABASE_URL: databaseUrl,
+    REDIS_URL: redis.url,
+  });
 
   const pace = ['--seconds', '4', '--terminals', '20'];
   const [http, tcp] = await Promise.all([
@@ -45,34 +49,37 @@ test.concurrent('whole sales in a sandbox, over both protocols, with its saved k
   expect(enabled).toEqual([{ merchant_id: 'demo' }]);
 });
 
-test.concurrent('a live gateway is left untouched unless told, and never gets approvals', async () => {
-  const { cluster, run } = await startLive({ redis: false });
-  const refusals = await Promise.all([
-    run('--scenario', 'hit'),
-    run('--allow-live'),
-    run('--rate', 'fast'),
-    run('--tcp', 'nowhere'),
-    run('--admin', local(cluster.node.httpPort)),
-    load(cluster.node, { TILLGATE_ADMIN_KEY: 'wrong' }),
-    load(cluster.node, { TILLGATE_DATA_DIR: temporaryFolder() }),
-  ]);
-  expect(refusals.map(({ status, stderr }) => `${status} ${stderr}`)).toEqual(
-    [
-      /^2 .*is not a sandbox.*--allow-live/,
-      /^2 .*Only a sandbox takes made-up approvals/,
-      /^2 .*--rate must be/,
-      /^2 .*--tcp must be host:port/,
-      /^2 .*Is --admin a gateway's admin port/,
-      /^2 .*refused the admin key/,
-      /^2 .*Set TILLGATE_ADMIN_KEY/,
-    ].map((pattern) => expect.stringMatching(pattern)),
-  );
-  expect(await cluster.sql('SELECT FROM merchants')).toEqual([]);
+test.concurrent(
+  'a live gateway is left untouched unless told, and never gets approvals',
+  async () => {
+    const { cluster, run } = await startLive({ redis: false });
+    const refusals = await Promise.all([
+      run('--scenario', 'hit'),
+      run('--allow-live'),
+      run('--rate', 'fast'),
+      run('--tcp', 'nowhere'),
+      run('--admin', local(cluster.node.httpPort)),
+      load(cluster.node, { TILLGATE_ADMIN_KEY: 'wrong' }),
+      load(cluster.node, { TILLGATE_DATA_DIR: temporaryFolder() }),
+    ]);
+    expect(refusals.map(({ status, stderr }) => `${status} ${stderr}`)).toEqual(
+      [
+        /^2 .*is not a sandbox.*--allow-live/,
+        /^2 .*Only a sandbox takes made-up approvals/,
+        /^2 .*--rate must be/,
+        /^2 .*--tcp must be host:port/,
+        /^2 .*Is --admin a gateway's admin port/,
+        /^2 .*refused the admin key/,
+        /^2 .*Set TILLGATE_ADMIN_KEY/,
+      ].map((pattern) => expect.stringMatching(pattern)),
+    );
+    expect(await cluster.sql('SELECT FROM merchants')).toEqual([]);
 
-  const closedPort = `127.0.0.1:${await freePort()}`;
-  const unreachable = await run('--allow-live', '--scenario', 'hit', '--tcp', closedPort);
-  expect(unreachable.stderr).toMatch(/A first poll failed \(no answer\).*--tcp/);
-});
+    const closedPort = `127.0.0.1:${await freePort()}`;
+    const unreachable = await run('--allow-live', '--scenario', 'hit', '--tcp', closedPort);
+    expect(unreachable.stderr).toMatch(/A first poll failed \(no answer\).*--tcp/);
+  },
+);
 
 test.concurrent('hit and outage each pass only if Redis did what they say', async () => {
   const { cluster, scenario } = await startLive();

@@ -38,7 +38,10 @@ function judgeTills({ exchanges }, check) {
     }
     if (request.operation === 'cancel' && shown.status) {
       const isPaid = isApproved || shown.status === 'REFUNDED';
-      check(isPaid !== succeeded(exchange) && shown.status !== 'PENDING', 'answered a cancel wrongly');
+      check(
+        isPaid !== succeeded(exchange) && shown.status !== 'PENDING',
+        'answered a cancel wrongly',
+      );
     }
   }
 }
@@ -90,7 +93,8 @@ function judgeRefunds({ timeline, exchanges, orders }, check) {
 
   for (const { request } of distinct(accepted, ofRefund)) {
     const sent = ordered.filter(({ refundNo }) => refundNo === request.refundNo);
-    const isRight = sent.length === 1 ? sent[0].amount === request.amount : sent.length === 0 && isReversed;
+    const isRight =
+      sent.length === 1 ? sent[0].amount === request.amount : sent.length === 0 && isReversed;
     check(isRight, `has no single order for the refund ${request.refundNo}`);
   }
   const asked = new Set(accepted.map(ofRefund));
@@ -115,7 +119,10 @@ function judgeMoney(history, findings) {
       orders: distinct(sent, ({ id }) => id),
     };
     // A restore loses what was acknowledged since the backup, and no gateway can know what it was.
-    const activity = [...payment.exchanges, ...sent.map(({ atMs }) => ({ fromMs: atMs, toMs: atMs }))];
+    const activity = [
+      ...payment.exchanges,
+      ...sent.map(({ atMs }) => ({ fromMs: atMs, toMs: atMs })),
+    ];
     const isLost = (restore) => activity.some((one) => overlaps(one, restore));
     if (timeline.some(({ restored }) => restored) || history.all('restore').some(isLost)) {
       findings.excused.restore++;
@@ -126,7 +133,8 @@ function judgeMoney(history, findings) {
     const check = (holds, complaint) => holds || complaints.push(complaint);
     check(!byOrderNo.has(timeline[0].orderNo), 'is a second payment for one order');
     byOrderNo.set(timeline[0].orderNo, transactionNo);
-    for (const judge of [judgeStates, judgeTills, judgeApprovals, judgeRefunds]) judge(payment, check);
+    for (const judge of [judgeStates, judgeTills, judgeApprovals, judgeRefunds])
+      judge(payment, check);
     findings.check('money', complaints.length === 0, complaints.join('; '), payment);
   }
 }

@@ -38,13 +38,16 @@ class ServiceJudge {
     const findings = this.#findings;
     this.#count(exchange);
     if (!FAILURES.includes(code)) {
-      const isExpected = succeeded(exchange) || (REFUSALS[request.operation] ?? ['4042']).includes(code);
+      const isExpected =
+        succeeded(exchange) || (REFUSALS[request.operation] ?? ['4042']).includes(code);
       findings.check('codes', isExpected, 'is not a code for this request', { exchange });
     }
     const excuse = FAILURES.includes(code) && this.#excuseFor(exchange);
     if (excuse) return void findings.excused[excuse]++;
     const rule = request.operation === 'report' ? 'approvals' : 'served';
-    findings.check(rule, !FAILURES.includes(code), 'failed with its node and ledger up', { exchange });
+    findings.check(rule, !FAILURES.includes(code), 'failed with its node and ledger up', {
+      exchange,
+    });
   }
 
   conclude() {
@@ -81,7 +84,13 @@ class ServiceJudge {
     const seconds = calm.countedMs / 1000;
     const allowed = BACKGROUND_RATE * calm.after.length * seconds + 2 * grown('misses');
     const complaint = 'polls that hit the cache caused statements';
-    this.#findings.check('free', grown('statements') <= allowed, complaint, { calm }, grown('hits'));
+    this.#findings.check(
+      'free',
+      grown('statements') <= allowed,
+      complaint,
+      { calm },
+      grown('hits'),
+    );
   }
 
   /** A poll that was answered is counted once; one that failed may have been. */
