@@ -3,6 +3,7 @@ const { spawnSync } = require('node:child_process');
 const fs = require('node:fs');
 const path = require('node:path');
 const { findViolations } = require('./boundaries');
+const { buildPages } = require('./build-pages');
 const { ROOT, STAMP_FILE, sourceDigest } = require('./build-stamp');
 
 const dist = path.join(ROOT, 'dist');
@@ -24,5 +25,6 @@ for (const file of fs.readdirSync(dist, { recursive: true })) {
   if (file.endsWith('.js') && !fs.existsSync(source)) fs.rmSync(path.join(dist, file));
 }
 
+buildPages();
 fs.chmodSync(path.join(dist, 'cli', 'main.js'), 0o755);
 fs.writeFileSync(STAMP_FILE, digest);

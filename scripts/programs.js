@@ -1,4 +1,4 @@
-// Finds the PostgreSQL and Redis programs, and installs them where they are missing.
+// Finds the programs that tests and benchmarks run, and installs them where they are missing.
 const { execFileSync, spawnSync } = require('node:child_process');
 const fs = require('node:fs');
 const path = require('node:path');
@@ -24,6 +24,15 @@ const PACKAGES = {
   tshark: { title: 'TShark', apt: 'tshark', brew: 'wireshark' },
   soffice: { title: 'LibreOffice', apt: 'libreoffice-calc', brew: 'libreoffice' },
   curl: { title: 'curl', apt: 'curl', brew: 'curl' },
+  chromium: { title: 'Chromium', apt: 'chromium', brew: 'google-chrome' },
+};
+
+const ALTERNATIVES = {
+  chromium: [
+    '/opt/google/chrome/chrome',
+    '/usr/bin/chromium-browser',
+    '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome',
+  ],
 };
 
 // Debian and Homebrew keep PostgreSQL's server programs off the PATH, in a folder for each version.
@@ -51,6 +60,7 @@ function find(program) {
     `${UNPACKED}/usr/bin`,
   ]
     .map((folder) => path.join(folder, program))
+    .concat(ALTERNATIVES[program] ?? [])
     .find((file) => fs.existsSync(file));
 }
 
@@ -78,7 +88,7 @@ function install(systemPackage) {
   for (const [command, ...args] of commands) spawnSync(command, args, { stdio: ['inherit', 2, 2] });
 }
 
-/** The path of `initdb`, `postgres` or `redis-server`, installed first if need be. */
+/** The path of a program in `PACKAGES`, installed first if need be. */
 function locate(program) {
   if (!find(program)) install(PACKAGES[program]);
   const file = find(program);

@@ -32,6 +32,7 @@ import { Metrics } from './runtime/metrics';
 import { Traffic } from './runtime/traffic';
 import type { SavedKeys } from './sandbox/data-dir';
 import { addSandboxChannels, setUpDemo } from './sandbox/demo';
+import { Playground } from './sandbox/playground';
 import { SandboxService, WALLET_INTERVAL_MS } from './sandbox/sandbox-service';
 
 const CLOCK_INTERVAL_MS = 200;
@@ -80,6 +81,7 @@ export async function createGateway(config: Config, database: Database, log: Log
     waits,
     channels,
     sandbox,
+    playground: sandbox && new Playground(ledger.office, directory),
     payments: new PaymentService(access, funnel, ledger.payments, clock, tally, paymentTtlSeconds),
     admin: new AdminService(config.mode, config.adminKeys, ledger.office, directory),
     support: new SupportService(ledger.office, funnel, config.orderOverdueSeconds),

@@ -4,6 +4,8 @@ import { loadProfile } from './frames/load-profile';
 import { adminRoutes } from './http/admin-routes';
 import { createApp } from './http/app';
 import { channelRoutes } from './http/channel-routes';
+import { adminPageRoutes, posPageRoutes } from './http/page-routes';
+import { playgroundRoutes } from './http/playground-routes';
 import { posRoutes } from './http/pos-routes';
 import { replayRoutes } from './http/replay-routes';
 import { reportRoutes } from './http/report-routes';
@@ -38,15 +40,19 @@ export function createListeners(config: Config, services: Services) {
     return server;
   }
 
+  const tcp = tcpServer('tcp', 'standard');
+  const pages = [posPageRoutes, playgroundRoutes(tcp, Boolean(tlsOf('tcp')))];
   const http = createHttpServer(
-    createApp(services, posRoutes, channelRoutes, reportRoutes, sandboxRoutes),
+    createApp(services, posRoutes, channelRoutes, reportRoutes, sandboxRoutes, ...pages),
     tlsOf('http'),
   );
-  const tcp = tcpServer('tcp', 'standard');
   const others = config.tcpProfiles.map(({ port, profile }) => {
     return { port, server: tcpServer(String(port), profile) };
   });
-  const admin = createHttpServer(createApp(services, adminRoutes, replayRoutes), tlsOf('admin'));
+  const admin = createHttpServer(
+    createApp(services, adminRoutes, replayRoutes, adminPageRoutes),
+    tlsOf('admin'),
+  );
   services.traffic.watch(http.server, 'http');
 
   return {

@@ -9,6 +9,7 @@ import type { ReportService } from './reports/report-service';
 import type { Log } from './runtime/log';
 import type { Metrics } from './runtime/metrics';
 import type { Traffic } from './runtime/traffic';
+import type { Playground } from './sandbox/playground';
 import type { SandboxService } from './sandbox/sandbox-service';
 
 /** All that an adapter may use. */
@@ -23,6 +24,7 @@ export interface Services {
   reports: ReportService;
   /** Only in sandbox mode. */
   sandbox: SandboxService | undefined;
+  playground: Playground | undefined;
   log: Log;
   metrics: Metrics;
   traffic: Traffic;

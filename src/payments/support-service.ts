@@ -18,7 +18,7 @@ import type { Funnel, OpenPayment } from './funnel';
 import { settle } from './giving-back';
 import { resolution } from './requests';
 
-const attentionQuery = z.strictObject({
+export const attentionQuery = z.strictObject({
   limit: pageLimit,
   cursor: pageCursor(z.object({ since: z.iso.datetime(), id: z.uuid() })),
 });

@@ -19,3 +19,7 @@ export async function listen(server: Server, host: string, port: number, setting
   }
   return (server.address() as AddressInfo).port;
 }
+
+/** Where this machine finds a server that is bound to `host`. */
+export const reachable = (host: string) =>
+  host === '0.0.0.0' || host === '::' ? '127.0.0.1' : host;

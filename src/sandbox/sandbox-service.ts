@@ -15,7 +15,7 @@ export const WALLET_INTERVAL_MS = 250;
 const WALLET_DELAY_SECONDS = 3;
 const BATCH_SIZE = 100;
 
-const played = z.looseObject({
+export const played = z.looseObject({
   channelId: z.enum(SANDBOX_CHANNELS, 'must be sandbox or manual').optional(),
 });
 

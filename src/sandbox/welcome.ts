@@ -1,25 +1,27 @@
 import type { Config } from '../config';
 import type { Ports } from '../listeners';
+import { reachable } from '../runtime/listen';
 import type { SavedKeys } from './data-dir';
 import { DEMO_MERCHANT, DEMO_TERMINAL } from './demo';
 
-const reachable = (host: string) => {
-  if (host === '0.0.0.0' || host === '::') return '127.0.0.1';
+const inUrl = (bound: string) => {
+  const host = reachable(bound);
   return host.includes(':') ? `[${host}]` : host;
 };
 
 export function welcome(config: Config, ports: Ports, keys: SavedKeys) {
-  const host = reachable(config.host);
+  const host = inUrl(config.host);
   const scheme = (name: string) => (config.tls?.listeners.includes(name) ? 'https' : 'http');
   const site = `${scheme('http')}://${host}:${ports.httpPort}`;
-  const adminSite = `${scheme('admin')}://${reachable(config.adminHost)}:${ports.adminPort}`;
+  const adminSite = `${scheme('admin')}://${inUrl(config.adminHost)}:${ports.adminPort}`;
   const pos = `${site}/v1/pos/${DEMO_TERMINAL.posId}`;
   return `
 Tillgate sandbox. It is not for real money: a crash can lose its latest changes.
 
-  POS over HTTP  ${site}
+  Try a payment  ${site}/sandbox
+  POS over HTTP  ${site}  (described at /docs)
   POS over TCP   ${host}:${ports.tcpPort}
-  Admin API      ${adminSite}
+  Console        ${adminSite}  (and the admin API)
 
   Terminal key   ${keys.terminalKey}  (${DEMO_TERMINAL.posId})
   Merchant key   ${keys.merchantKey}  (${DEMO_MERCHANT.merchantId})

@@ -10,6 +10,7 @@ module.exports = async () => {
   locate('redis-server');
   locate('pgbouncer');
   locate('curl');
+  locate('chromium');
   const postgres = await startPostgres({ settings: { fsync: 'off' } });
   onCleanUp(() => postgres.stop());
   process.env.TEST_POSTGRES_URL = postgres.url;
