@@ -49,7 +49,7 @@ export function posPageRoutes(app: Express, { admin }: Services): void {
   docsRoutes(app, (apis) => apis.posDocument(admin.mode));
 }
 
-export function adminPageRoutes(app: Express): void {
+export function adminPageRoutes(app: Express, { admin }: Services): void {
   app.get('/', page('admin.html'));
-  docsRoutes(app, (apis) => apis.adminDocument());
+  docsRoutes(app, (apis) => apis.adminDocument(admin.mode));
 }

@@ -6,8 +6,8 @@ import { sandboxRoutes } from './sandbox-routes';
 /** A sandbox's admin port also takes a till's and a wallet's requests, so `replay` needs one URL. */
 export function replayRoutes(app: Express, services: Services): void {
   if (!services.sandbox) return;
-  const pos = express().disable('x-powered-by');
+  const pos = express();
   posRoutes(pos, services);
-  app.use('/sandbox', pos);
+  app.use('/sandbox', pos.router);
   sandboxRoutes(app, services);
 }

@@ -73,7 +73,7 @@ const mapValues = <From, To>(record: Record<string, From>, convert: (value: From
 export function documentOf({ title, description, keys, sections }: Api) {
   const names = z.registry<{ id: string }>().add(problem, { id: 'Problem' });
   for (const [id, schema] of sections.flatMap(({ schemas = {} }) => Object.entries(schemas))) {
-    names.add(schema, { id });
+    if (!names.has(schema)) names.add(schema, { id });
   }
   const schemaOf = (schema: z.ZodType) =>
     names.has(schema) ? { $ref: pointerTo(names.get(schema)!.id) } : inline(schema);

@@ -68,14 +68,22 @@ test('every operation answers as it is described', async () => {
   await askAdmin('post', '/merchants/cafe/terminals', 409, newTerminal);
   await askAdmin('post', '/merchants/nobody/terminals', 404, newTerminal);
 
-  const payment = await sellAndRefund(new HttpTill(node, terminal), new Wallet(node, channel));
+  const wallet = new Wallet(node, channel);
+  const payment = await sellAndRefund(pos, new HttpTill(node, terminal), wallet);
   const { schema } = jsonBodyOf(pos.document.webhooks.order.post);
   for (const { order } of await desk.awaitOrders(payment, 2)) {
     expect(pos.faultsOf(schema, order)).toBeNull();
   }
-  await playTheWallet();
+  await playTheWallet(pos, node.http);
+  await playTheWallet(admin, node.adminHttp);
   await readReports(merchant);
   await resolveAndReadHistory(payment);
+
+  const second = await askAdmin('post', '/merchants/cafe/terminals', 201, { posId: 'POS-0003' });
+  const below = (method) => (route) => node.adminHttp[method](`/sandbox${route}`);
+  const adminPort = { http: { get: below('get'), post: below('post') } };
+  await sellAndRefund(admin, new HttpTill(adminPort, second), wallet);
+
   for (const [kind, id] of Object.entries({
     channels: channel.channelId,
     merchants: merchant.merchantId,
@@ -98,10 +106,10 @@ test('every operation answers as it is described', async () => {
   expect([...pos.unseen, ...admin.unseen]).toEqual([]);
 });
 
-/** Leaves one refund done, and a second approval still to be reversed. */
-async function sellAndRefund(till, wallet) {
+/** Leaves one refund done, one open, and a second approval still to be reversed. */
+async function sellAndRefund(described, till, wallet) {
   const ask = (method, route, status, body) =>
-    pos.check(till.request(method, route).send(body), status);
+    described.check(till.request(method, route).send(body), status);
   const order = exampleOf(pos, 'createPayment');
   const payment = await ask('post', '/payments', 201, order);
   const one = `/payments/${payment.transactionNo}`;
@@ -134,15 +142,15 @@ async function sellAndRefund(till, wallet) {
     [401, { ...till, key: 'wrong' }],
     [404, { ...till, posId: 'POS-0001' }],
   ]) {
-    await pos.check(new HttpTill(node, caller).request('get', one), status);
+    await described.check(new HttpTill(till.node, caller).request('get', one), status);
   }
   return payment;
 }
 
-async function playTheWallet() {
+async function playTheWallet(described, http) {
   const till = new HttpTill(node, { posId: 'POS-0001', key: node.terminalKey });
   const route = `/sandbox/payments/${(await till.newPayment()).transactionNo}/events`;
-  await pos.check(node.http.post(route).auth(till.key, bearer).send({ type: 'expired' }), 200);
+  await described.check(http.post(route).auth(till.key, bearer).send({ type: 'expired' }), 200);
 }
 
 async function readReports({ merchantId, key }) {

@@ -21,6 +21,7 @@ const { Log } = require('../../dist/runtime/log');
 /** Each method and path of a router, with a test of whether a request would reach it. */
 function routesOf(router, below = (path) => path) {
   return router.stack.flatMap((layer) => {
+    if (layer.name === 'mounted_app') throw new Error('Mount a router: an app hides its routes');
     if (layer.handle.stack) {
       return routesOf(layer.handle, (path) => {
         const rest = below(path);
@@ -50,7 +51,7 @@ const PLAYGROUND = ['get /sandbox', 'post /sandbox/till', 'post /sandbox/frames'
 
 test.each([
   ['POS', 0, posDocument('sandbox'), [...DOCS, ...PLAYGROUND]],
-  ['admin', 1, adminDocument(), ['get /', ...DOCS]],
+  ['admin', 1, adminDocument('sandbox'), ['get /', ...DOCS]],
 ])("the %s port's document has every route but the pages' own", (_port, index, document, pages) => {
   const routes = routesOf(mockApps[index].router);
   const operations = operationsOf(document);
