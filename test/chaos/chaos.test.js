@@ -52,7 +52,7 @@ test.concurrent.each([
   ],
   [
     "the cursor's age is not checked",
-    ['cache/snapshot-cache.js', /cursorWithin\(MAX_LAG_MS\)/g, 'cursorWithin(Infinity)'],
+    ['cache/snapshot-cache.js', /cursorWithin\(.*MAX_LAG_MS\)/, 'cursorWithin(Infinity)'],
     'Redis rewound with no connection dropping',
   ],
 ])(

@@ -9,6 +9,9 @@ const BUSY_MS = 1500;
 /** Long enough for a stale answer to be over a second old. */
 const WATCHED_AFTER_MS = 1400;
 
+/** A sale that was abandoned must not keep the process alive. */
+const pause = (durationMs) => sleep(durationMs, null, { ref: false });
+
 /** Each act, and in how many of a hundred sales it is played. */
 function actsOf({ ask, transactionNo, orderNo, channel, rival }) {
   const report = (by, type, fields) => by.report({ type, transactionNo, ...fields });
@@ -56,8 +59,8 @@ async function playSale({ fleet, channels }, terminal, orderNo, random, abandone
   const startMs = random.chance(8) ? PAYMENT_TTL_SECONDS * 1000 - BUSY_MS / 2 : 0;
   const acts = actsOf({ ask, transactionNo, orderNo, channel, rival });
   const chosen = acts.filter(([percent]) => random.chance(percent));
-  await Promise.all(chosen.map(([, act]) => sleep(startMs + random.below(BUSY_MS)).then(act)));
-  await sleep(WATCHED_AFTER_MS);
+  await Promise.all(chosen.map(([, act]) => pause(startMs + random.below(BUSY_MS)).then(act)));
+  await pause(WATCHED_AFTER_MS);
 }
 
 /** After `closing` no sale begins; after `abandoned` no request is repeated. */
@@ -67,7 +70,7 @@ async function keepSelling(stage, { closing, abandoned }) {
       for (let sale = 1; !closing.aborted; sale++) {
         const orderNo = `sale-${index}-${sale}`;
         const random = new Random(stage.settings.seed, orderNo);
-        await sleep(random.below(300));
+        await pause(random.below(300));
         await playSale(stage, terminal, orderNo, random, abandoned);
       }
     }),
