@@ -2,6 +2,8 @@ import { CaptureError, type Reader } from './flows';
 
 /** Room for the largest segment or frame, written out in hex or escapes. */
 const MAX_LINE_LENGTH = 4 * 1024 * 1024;
+/** A CR that ends a chunk may be half of a CRLF. */
+const LINE_END = /\r?\n|\r(?!$)/;
 
 /** What the text formats share. */
 export abstract class LineReader implements Reader {
@@ -14,8 +16,7 @@ export abstract class LineReader implements Reader {
   protected abstract finish(): void;
 
   push(chunk: Buffer): void {
-    const lines = this.decoder.decode(chunk, { stream: true }).split('\n');
-    lines[0] = this.unfinished + lines[0];
+    const lines = (this.unfinished + this.decoder.decode(chunk, { stream: true })).split(LINE_END);
     this.unfinished = lines.pop()!;
     for (const line of lines) {
       this.lineNo += 1;

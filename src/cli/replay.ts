@@ -37,15 +37,18 @@ export async function replay(given: string, options: ReplayOptions): Promise<voi
     }
   }
   const targets = await openTargets(options);
+  let interrupted: Promise<never> | undefined;
   for (const signal of ['SIGINT', 'SIGTERM'] as const) {
     const exit = () => process.exit(128 + constants.signals[signal]);
-    process.once(signal, () => void targets.stop().then(exit, exit));
+    process.once(signal, () => void (interrupted ??= targets.stop().then(exit, exit)));
   }
 
   const results: Result[] = [];
   try {
     for (const file of files) {
       const result = await replayFile(file, codec, targets, options);
+      // Whatever went wrong after a Ctrl-C came of stopping the target, and is no result.
+      if (interrupted) await interrupted;
       if (isFolder && result.isNoCapture && !CAPTURE_NAME.test(file)) {
         console.error(`Passed over ${file}, which is no capture.`);
         continue;

@@ -49,6 +49,7 @@ describe.each(Object.entries({ ...FOLLOW_EXPORTS, recording }))('%s', (_, write)
   test.each([
     ['as written', (text) => text],
     ['with a BOM and CRLF', (text) => `\ufeff${text.replaceAll('\n', '\r\n')}`],
+    ['with CR alone', (text) => text.replaceAll('\n', '\r')],
     ['with no last line end', (text) => text.trimEnd()],
   ])('gives the frames %s', async (__, save) => {
     expect(await read(save(write(turns)))).toMatchObject({ turns, holes: [], skipped: [] });
