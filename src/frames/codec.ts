@@ -219,8 +219,5 @@ function readFields(content: string, start: number, steps: Step[], decoded: Deco
   return at;
 }
 
-function writeRun(run: Writer[], values: Values): string {
-  let bytes = '';
-  for (const write of run) bytes += write(values);
-  return bytes;
-}
+/** `join` gives one flat string, which is quicker to copy than a chain of concatenations. */
+const writeRun = (run: Writer[], values: Values) => run.map((write) => write(values)).join('');
