@@ -55,12 +55,22 @@ export async function send(type: string, pairs: string[], options: SendOptions):
       ({ reply } = await client.ask(asked.type, asked.values));
     }
     const code = String(reply.values.responseCode);
-    if (!options.json) console.log(reply.problem ?? `${code}: ${meaningOf(reply.values)}`);
+    if (!options.json) console.log(reply.problem ?? outcomeOf(reply));
     const isPaid = code === SUCCESS && (reply.values.status ?? 'APPROVED') === 'APPROVED';
     if (reply.problem || !(options.poll ? isPaid : /^[012]/.test(code))) process.exitCode = REFUSED;
   } finally {
     client.close();
   }
+}
+
+/** The terminal's code may stand for several of ours. */
+function outcomeOf({ message, values }: Decoded): string {
+  const code = String(values.responseCode);
+  const words = message?.reply.find(({ name }) => name === 'responseCode')?.words;
+  const alike = [...(words ?? [])].filter(([, word]) => word === words!.get(code));
+  if (alike.length < 2 || values.status) return `${code}: ${meaningOf(values)}`;
+  const meanings = alike.map(([responseCode]) => `${responseCode}: ${meaningOf({ responseCode })}`);
+  return `One of ${meanings.join('; ')}`;
 }
 
 const isLookUp = ({ operation }: Message) => ['lookUp', 'lookUpOrder', 'wait'].includes(operation);

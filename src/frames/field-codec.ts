@@ -165,7 +165,7 @@ export const encodeText = (text: string, charset: string) =>
 /** Cuts between characters, never through one. */
 function cutToFit(text: string, charset: string, width: number): string {
   let bytes = '';
-  for (const character of text) {
+  for (const character of text.normalize()) {
     const next = encodeText(character, charset);
     if (bytes.length + next.length > width) break;
     bytes += next;

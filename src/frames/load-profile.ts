@@ -48,7 +48,7 @@ export function parseProfile(source: string, file: string): Profile {
     prettyErrors: false,
     logLevel: 'error',
   } as const;
-  const document = parseDocument(source, options);
+  const document = parseDocument(source.normalize().replace(/\r\n?/g, '\n'), options);
   const report: Report = (where, problem) => {
     const { offset, label } = locate(document, where);
     reportAt(offset, `${label} ${problem}.`);

@@ -7,7 +7,10 @@ import { CHECKSUMS, FORMATS, LENGTH_ENCODINGS, MAX_FRAME_BYTES, OPERATIONS } fro
 const A_BYTE = 'must be one character, a name such as FS, NUL or SPACE, or hex such as 0x1C';
 
 const oneOf = <const T extends readonly string[]>(choices: T) =>
-  z.enum(choices, `must be one of ${choices.join(', ')}`);
+  z.preprocess(
+    (given) => choices.find((one) => one.toLowerCase() === String(given).toLowerCase()) ?? given,
+    z.enum(choices, `must be one of ${choices.join(', ')}`),
+  );
 const text = z.string('must be text').max(1000, 'must be at most 1000 characters');
 const name = text.regex(/^\p{L}[\p{L}\d_.-]{0,39}$/u, 'must be one word of up to 40 characters');
 const flag = z.stringbool('must be true or false');

@@ -66,7 +66,10 @@ export class Replies {
     const payment = paymentOf(snapshot);
     const draft = this.codec.draftReply(message, payment as unknown as Values);
     const kept = { json: snapshot.json, message, draft };
-    if (this.recent.size >= DRAFTS_KEPT) [this.older, this.recent] = [this.recent, new Map()];
+    if (this.recent.size >= DRAFTS_KEPT) {
+      this.older = this.recent;
+      this.recent = new Map();
+    }
     // The request's own text is a slice, and would keep all that came with it alive.
     this.recent.set(payment[by], kept);
     return kept;

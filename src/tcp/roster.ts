@@ -35,8 +35,8 @@ const FILES_KEPT_FREE = 0.1;
 
 function openFileLimit(): number {
   // Or the report would look up the name of each socket's peer.
-  Object.assign(process.report!, { excludeNetwork: true });
-  const report = process.report!.getReport() as { userLimits?: { open_files: { soft: unknown } } };
+  Object.assign(process.report, { excludeNetwork: true });
+  const report = process.report.getReport() as { userLimits?: { open_files: { soft: unknown } } };
   return Number(report.userLimits?.open_files.soft) || Infinity;
 }
 

@@ -39,10 +39,14 @@ test.each([
   );
 });
 
-test('a file saved with a BOM and CRLF is the same profile', () => {
+test.each([
+  ['a BOM and CRLF', (source) => `\uFEFF${source.replaceAll('\n', '\r\n')}`],
+  ['CR alone', (source) => source.replaceAll('\n', '\r')],
+  ['decomposed Hangul', (source) => source.normalize('NFD')],
+  ['another letter case', (source) => source.replace('xor', 'XOR').replace('lookUp', 'lookup')],
+])('a file saved with %s is the same profile', (_, save) => {
   const source = sourceOf('van-enq');
-  const saved = `\uFEFF${source.replaceAll('\n', '\r\n')}`;
-  expect(parseProfile(saved, 'my.yaml')).toEqual(parseProfile(source, 'my.yaml'));
+  expect(parseProfile(save(source), 'my.yaml')).toEqual(parseProfile(source, 'my.yaml'));
 });
 
 test.each([
