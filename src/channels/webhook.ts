@@ -1,8 +1,27 @@
+import dns from 'node:dns';
 import { once } from 'node:events';
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
+import type { LookupFunction } from 'node:net';
 import type { Order } from '../ledger/channel-orders';
 import { sign } from './signature';
+
+const awaitingAddress = new Map<string, Parameters<LookupFunction>[2][]>();
+
+/**
+ * A process resolves two names at a time, and cannot abandon one. With a look-up for each order, a
+ * channel whose name server is silent would hold up every other name, the ledger's included.
+ */
+const lookup: LookupFunction = (hostname, options, callback) => {
+  const sharing = awaitingAddress.get(hostname);
+  if (sharing) return void sharing.push(callback);
+  const callbacks = [callback];
+  dns.lookup(hostname, options, (...result) => {
+    awaitingAddress.delete(hostname);
+    for (const waiting of callbacks) waiting(...result);
+  });
+  awaitingAddress.set(hostname, callbacks);
+};
 
 /** Resolves once the channel has answered 2xx. Node's own client follows no redirect. */
 export async function postOrder(
@@ -25,7 +44,8 @@ export async function postOrder(
   };
 
   const { request } = new URL(to.url).protocol === 'https:' ? https : http;
-  const sent = request(to.url, { method: 'POST', headers, signal, agent: false }).end(message.body);
+  const options = { method: 'POST', headers, signal, lookup, agent: false };
+  const sent = request(to.url, options).end(message.body);
   // An error after the status has arrived changes nothing, but must have a listener.
   sent.on('error', () => {});
   const [response] = (await once(sent, 'response', { signal })) as [IncomingMessage];

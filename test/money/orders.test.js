@@ -1,16 +1,17 @@
 // Orders on their way to channels.
 const { Webhook } = require('standardwebhooks');
-const { HttpTill, startCluster, startOrderDesk, waitFor } = require('../support');
+const { HttpTill, newCertificate, startCluster, startOrderDesk, waitFor } = require('../support');
 
-let cluster;
+let cluster, trusted;
 beforeAll(async () => {
-  cluster = await startCluster({ redis: false });
+  trusted = newCertificate();
+  cluster = await startCluster({ redis: false, env: { NODE_EXTRA_CA_CERTS: trusted.certFile } });
 });
 
 const hang = () => {};
 
-async function openShop(answer, where = cluster) {
-  const desk = await startOrderDesk(answer);
+async function openShop(answer, { where = cluster, certificate } = {}) {
+  const desk = await startOrderDesk(answer, certificate);
   const { wallet, terminal } = await where.enrol({ channel: { notifyUrl: desk.notifyUrl } });
   const till = new HttpTill(where.node, terminal);
   async function sell() {
@@ -97,6 +98,31 @@ test('an order follows a corrected notifyUrl, signed for both secrets of a rotat
   }
 });
 
+test('an order goes over https to a certificate that the node trusts', async () => {
+  const { desk, wallet, sellAndCancel } = await openShop(undefined, { certificate: trusted });
+  const payment = await sellAndCancel();
+  await acceptanceOf(payment);
+  const [{ body, headers }] = desk.about(payment);
+  expect(new Webhook(wallet.secret).verify(body, headers).type).toBe('reversal.requested');
+});
+
+test('an order is kept from a certificate that is unknown or for another name', async () => {
+  const unknown = await openShop(undefined, { certificate: newCertificate() });
+  const misnamed = await openShop(undefined, { certificate: trusted });
+  const notifyUrl = misnamed.desk.notifyUrl.replace('127.0.0.1', 'localhost');
+  await cluster.admin('patch', `/channels/${misnamed.wallet.channelId}`, { notifyUrl }).expect(200);
+
+  for (const [{ desk, sellAndCancel }, cause] of [
+    [unknown, /self.signed/],
+    [misnamed, /does not match/],
+  ]) {
+    const payment = await sellAndCancel();
+    const kept = { state: 'PENDING', acceptedAt: null, lastError: expect.stringMatching(cause) };
+    await waitFor(async () => expect(await ordersOf(payment)).toMatchObject([kept]));
+    expect(desk.received).toEqual([]);
+  }
+});
+
 test("a channel that never answers does not hold up another's orders", async () => {
   const [slow, quick] = [await openShop(hang), await openShop()];
   await Promise.all(Array.from({ length: 40 }, slow.sellAndCancel));
@@ -123,7 +149,7 @@ test('an order that its channel is slow to answer is not sent twice meanwhile', 
 test.each(['SIGKILL', 'SIGTERM'])('another node takes over after %s', async (signal) => {
   const pair = await startCluster({ redis: false });
   const answerSecond = (response, count) => count > 1 && response.end();
-  const { desk, sellAndCancel } = await openShop(answerSecond, pair);
+  const { desk, sellAndCancel } = await openShop(answerSecond, { where: pair });
   const payment = await sellAndCancel();
   await desk.awaitOrders(payment);
   await Promise.all([pair.node.stop(signal), pair.addNode()]);

@@ -12,6 +12,7 @@ const { HttpTill } = require('./http-till');
 const { TcpTerminal } = require('./tcp-terminal');
 
 module.exports = {
+  ...require('./certificate'),
   ...require('./cleanup'),
   ...require('./cluster'),
   ...require('./database'),

@@ -1,16 +1,22 @@
 const { once } = require('node:events');
+const fs = require('node:fs');
 const http = require('node:http');
+const https = require('node:https');
 const { text } = require('node:stream/consumers');
 const { onCleanUp } = require('./cleanup');
 const { waitFor } = require('./wait-for');
 
+const secureServer = ({ certFile, keyFile }) =>
+  https.createServer({ cert: fs.readFileSync(certFile), key: fs.readFileSync(keyFile) });
+
 /**
  * A channel's `notifyUrl`. `answer(response, count)` may refuse an order or leave it hanging;
- * `count` is how many requests have arrived, this one included.
+ * `count` is how many requests have arrived, this one included. With a certificate it speaks TLS.
  */
-async function startOrderDesk(answer = (response) => response.end()) {
+async function startOrderDesk(answer = (response) => response.end(), certificate) {
   const received = [];
-  const server = http.createServer(async (request, response) => {
+  const server = certificate ? secureServer(certificate) : http.createServer();
+  server.on('request', async (request, response) => {
     const body = await text(request).catch(() => null);
     if (body === null) return;
     const { headers, url: path } = request;
@@ -23,7 +29,7 @@ async function startOrderDesk(answer = (response) => response.end()) {
   const about = ({ transactionNo }) =>
     received.filter(({ order }) => order.transactionNo === transactionNo);
   return {
-    notifyUrl: `http://127.0.0.1:${server.address().port}/orders`,
+    notifyUrl: `${certificate ? 'https' : 'http'}://127.0.0.1:${server.address().port}/orders`,
     received,
     about,
     /** Resolves to the requests about a payment, once there are at least `count`. */
