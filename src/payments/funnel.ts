@@ -10,7 +10,7 @@ import {
 } from '../ledger/payment-writes';
 import type { Session } from '../ledger/pool';
 import { type LedgerSnapshot, type Payment, paymentOf } from '../model/payment';
-import { noSuchPayment } from '../model/refusal';
+import { noSuchPayment, Refusal } from '../model/refusal';
 import { type Move, TRANSITIONS } from '../model/states';
 import { Turns } from '../runtime/turns';
 
@@ -26,6 +26,10 @@ export interface OpenPayment {
   /** False if the state machine does not allow the move from here. */
   move(move: Move, changes?: Changes): Promise<boolean>;
 }
+
+/** To be returned, not thrown: the payment that it shows may have just expired, and must commit. */
+export const notAllowed = (open: OpenPayment, detail: string) =>
+  new Refusal('wrongState', detail, open.payment);
 
 /** The only way in which a payment changes: in the ledger first, and after the commit in the cache. */
 export class Funnel {

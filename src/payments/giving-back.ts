@@ -7,7 +7,7 @@ import {
   settleOrders,
 } from '../ledger/channel-orders';
 import { Refusal } from '../model/refusal';
-import type { OpenPayment } from './funnel';
+import { notAllowed, type OpenPayment } from './funnel';
 
 const NET_CANCEL_WINDOW_MS = 3_600_000;
 /** Keeps `statusVersion` within the four digits that a frame has for it. */
@@ -32,9 +32,6 @@ function approvalOf({ payment }: OpenPayment) {
   const isKnown = status === 'APPROVED' && channelId !== null && approvalNo !== null;
   return isKnown ? { transactionNo, channelId, approvalNo } : undefined;
 }
-
-const notAllowed = (open: OpenPayment, detail: string) =>
-  new Refusal('wrongState', detail, open.payment);
 
 export async function cancel(open: OpenPayment): Promise<Refusal | undefined> {
   const { status, stage, approvedAt, amount } = open.payment;

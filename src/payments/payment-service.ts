@@ -7,7 +7,7 @@ import { parse, parseTransactionNo } from '../model/fields';
 import type { Payment } from '../model/payment';
 import { Refusal, tryAgain } from '../model/refusal';
 import type { PollTally } from '../polling/poll-tally';
-import type { Funnel, OpenPayment } from './funnel';
+import { type Funnel, notAllowed, type OpenPayment } from './funnel';
 import { cancel, requestRefund } from './giving-back';
 import { qrPayload } from './qr';
 import { cancellation, newPayment, newRefund } from './requests';
@@ -65,7 +65,7 @@ export class PaymentService {
     const { payment } = await this.change(posId, transactionNo, async (open) => {
       const { status } = open.payment;
       if (status === 'APPROVED') return open.move('confirm');
-      return new Refusal('wrongState', `A ${status} payment cannot be confirmed.`, open.payment);
+      return notAllowed(open, `A ${status} payment cannot be confirmed.`);
     });
     return payment;
   }

@@ -14,7 +14,7 @@ import { parse, parseTransactionNo } from '../model/fields';
 import { pageCursor, pageLimit, pageOf } from '../model/paging';
 import { paymentOf } from '../model/payment';
 import { noSuchPayment, Refusal } from '../model/refusal';
-import type { Funnel, OpenPayment } from './funnel';
+import { type Funnel, notAllowed, type OpenPayment } from './funnel';
 import { settle } from './giving-back';
 import { resolution } from './requests';
 
@@ -59,6 +59,7 @@ export class SupportService {
       () => true,
       (open) => resolveItem(open, item, request),
     );
+    if (result instanceof Refusal) throw result;
     return { ...result, payment };
   }
 }
@@ -67,19 +68,18 @@ async function resolveItem(
   open: OpenPayment,
   { id, kind, orderId, transactionNo }: AttentionItem,
   request: z.infer<typeof resolution>,
-): Promise<Resolution> {
+): Promise<Resolution | Refusal> {
   const orders = await readChannelOrders(open.session, transactionNo);
   const order = orders.find((candidate) => candidate.id === orderId)!;
-  const refuse = (detail: string) => new Refusal('wrongState', detail, open.payment);
 
   // A contradiction is settled with the channel, outside the books: only its note is needed.
   const result = request.result ?? (kind === 'contradiction' ? order.state : 'PENDING');
-  if (result === 'PENDING') throw new Refusal('malformed', 'result is required.');
+  if (result === 'PENDING') return new Refusal('malformed', 'result is required.');
   if (order.state !== 'PENDING' && order.state !== result) {
-    throw refuse(`The order has ${order.state}, and a result is final.`);
+    return notAllowed(open, `The order has ${order.state}, and a result is final.`);
   }
   if (order.refundNo === null && result === 'FAILED') {
-    throw refuse('A reversal cannot fail: it stays open until the customer has the money back.');
+    return notAllowed(open, 'A reversal cannot fail: it stays open until the money is back.');
   }
 
   const earlier = await readResolution(open.session, id);

@@ -85,6 +85,26 @@ test('an overdue reversal says why it is stuck, and cannot be resolved as failed
   expect(await items()).toEqual([]);
 });
 
+test('a refused resolution commits the expiry that it shows', async () => {
+  const number = "'27010200000000000001'";
+  // The trigger keeps the sweep from being the first to find the payment overdue.
+  await cluster.sql(`
+    CREATE FUNCTION skip() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+    CREATE TRIGGER keep_from_sweep BEFORE UPDATE ON payments FOR EACH ROW
+      WHEN (current_setting('application_name') = 'tillgate-background') EXECUTE FUNCTION skip();
+    INSERT INTO payments (transaction_no, merchant_id, pos_id, order_no, amount, currency, channels,
+                          created_at, expires_at)
+    VALUES (${number}, 'shop', 'POS', 'A', 100, 'KRW', '{}', now(), now())`);
+  const [order] = await cluster.sql(
+    `INSERT INTO channel_orders (transaction_no, channel_id, approval_no, amount)
+     VALUES (${number}, 'bank', '1', 1) RETURNING id`,
+  );
+
+  const { body } = await resolve(order, { note: 'Gave up', result: 'FAILED' }).expect(409);
+  const stored = await cluster.sql(`SELECT status FROM payments WHERE transaction_no = ${number}`);
+  expect([body.payment, ...stored]).toMatchObject([{ status: 'EXPIRED' }, { status: 'EXPIRED' }]);
+});
+
 test('a contradiction is flagged once, and resolving it cannot change the result', async () => {
   await refund();
   for (const type of ['refund_failed', 'refund_failed', 'refunded', 'refunded']) {
