@@ -10,6 +10,8 @@ const FIELDS = {
   terminals: ['posId', 'merchantId', 'name', 'networks', 'networkWrites', 'trace', 'disabled'],
 } as const satisfies { [Kind in EntryKind]: (keyof Entries[Kind])[] };
 
+const INVALID_PARAMETER_VALUE = '22023';
+
 const columnOf = (field: string) => field.replace(/[A-Z]/g, (upper) => `_${upper.toLowerCase()}`);
 const idColumn = (kind: EntryKind) => columnOf(FIELDS[kind][0]);
 const selectList = (kind: EntryKind) =>
@@ -152,6 +154,17 @@ export async function addKey<Kind extends EntryKind>(
     { id, overlapSeconds, added: JSON.stringify([{ value: keyValue, untilMs: null }]) },
   );
   return entry;
+}
+
+/** The server's list of zones is not this process's. Not for use inside a transaction. */
+export function knowsTimeZone(session: Session, timeZone: string): Promise<boolean> {
+  return session.query('SELECT now() AT TIME ZONE :timeZone', { timeZone }).then(
+    () => true,
+    (error: { code?: string }) => {
+      if (error.code === INVALID_PARAMETER_VALUE) return false;
+      throw error;
+    },
+  );
 }
 
 /** Holds off other imports until the transaction ends. Returns the ledger's id. */

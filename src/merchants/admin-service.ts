@@ -2,6 +2,7 @@ import { timingSafeEqual } from 'node:crypto';
 import {
   addKey,
   insertEntries,
+  knowsTimeZone,
   listEntries,
   type Listing,
   readEntry,
@@ -22,6 +23,7 @@ import {
   newMerchant,
   newTerminal,
   rotation,
+  ZONE_NOT_IN_LEDGER,
 } from './requests';
 
 const NAMES = {
@@ -60,6 +62,9 @@ export class AdminService {
   async createMerchant(body: unknown) {
     const merchant = parse(newMerchant, body);
     await this.requireChannels(merchant.channels);
+    if (!(await knowsTimeZone(this.office, merchant.timeZone))) {
+      throw new Refusal('malformed', `timeZone ${ZONE_NOT_IN_LEDGER}.`);
+    }
     return this.create('merchants', merchant.merchantId, merchantOf(merchant));
   }
 

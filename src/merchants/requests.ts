@@ -55,6 +55,8 @@ function isTimeZone(timeZone: string): boolean {
 
 const timeZone = z.string('must be text').refine(isTimeZone, 'must be a zone such as Asia/Seoul');
 
+export const ZONE_NOT_IN_LEDGER = "is not known to the database: give the zone's present name";
+
 const notifyUrl = z
   .url({ protocol: /^https?$/, error: 'must be an http or https URL', abort: true })
   .max(2000, 'must be at most 2000 characters')

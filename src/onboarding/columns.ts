@@ -36,6 +36,8 @@ export const COLUMNS: Column[] = [
   { name: 'networkWrites', of: 'terminal', path: 'networkWrites', read: asFlag },
 ];
 
+export const columnNamed = (name: string) => COLUMNS.find((column) => column.name === name)!;
+
 const OTHER_NAMES = new Map([
   ['merchantname', 'name'],
   ['channel', 'channels'],

@@ -5,7 +5,7 @@ import { chunksOf } from '../runtime/chunks';
 import { StartFailure } from '../runtime/failure';
 import { saveKeys } from './keys-file';
 import { gather } from './listed';
-import { BATCH_SIZE, type Plan, Planner } from './plan';
+import { BATCH_SIZE, checkTimeZones, type Plan, Planner } from './plan';
 import { readSheet, type SheetOptions } from './sheet';
 
 interface Options extends SheetOptions {
@@ -18,10 +18,9 @@ interface Options extends SheetOptions {
 const CHECKING_SHARE = 0.3;
 
 /** Creates all that the sheet lists and the ledger lacks or, if there is any problem, nothing. */
-export function importSheet(pool: Pool, bytes: Buffer, options: Options) {
-  const { rows, problems } = readSheet(bytes, options);
-  if (rows.length + problems.length === 0) throw new StartFailure('The file has only a header.');
-  const listed = gather(rows, problems);
+export async function importSheet(pool: Pool, bytes: Buffer, options: Options) {
+  const { listed, problems } = readListed(bytes, options);
+  await checkTimeZones(pool, listed.merchants, problems);
   const total = listed.merchants.length + listed.terminals.length;
   let done = 0;
   const advance = (entries: number) => options.onProgress((done += entries) / total);
@@ -45,6 +44,13 @@ export function importSheet(pool: Pool, bytes: Buffer, options: Options) {
       unchanged: total - added,
     };
   });
+}
+
+/** The rows are not kept, to leave their memory to the plan and the keys. */
+function readListed(bytes: Buffer, options: SheetOptions) {
+  const { rows, problems } = readSheet(bytes, options);
+  if (rows.length + problems.length === 0) throw new StartFailure('The file has only a header.');
+  return { listed: gather(rows, problems), problems };
 }
 
 async function store(

@@ -1,6 +1,6 @@
 // The merchants and terminals that a sheet lists, each gathered from all of its rows.
 import { isDeepStrictEqual } from 'node:util';
-import { type Column, COLUMNS } from './columns';
+import { type Column, columnNamed } from './columns';
 import type { Problem, Row } from './sheet';
 
 export interface Listed {
@@ -11,8 +11,8 @@ export interface Listed {
   values: Map<Column, { value: unknown; row: number }>;
 }
 
-const MERCHANT_ID = COLUMNS.find(({ name }) => name === 'merchantId')!;
-const POS_ID = COLUMNS.find(({ name }) => name === 'posId')!;
+const MERCHANT_ID = columnNamed('merchantId');
+const POS_ID = columnNamed('posId');
 
 /** Lists are the same in any order. */
 export function isSameValue(one: unknown, other: unknown): boolean {

@@ -1,12 +1,12 @@
 // What an import has to create, by the admin API's own rules, given what the ledger holds.
 import type { z } from 'zod';
-import { readEntries } from '../ledger/directory';
+import { knowsTimeZone, readEntries } from '../ledger/directory';
 import type { Session } from '../ledger/pool';
-import { merchantOf, newMerchant, newTerminal } from '../merchants/requests';
+import { merchantOf, newMerchant, newTerminal, ZONE_NOT_IN_LEDGER } from '../merchants/requests';
 import type { Entries, EntryKind, Merchant, Terminal } from '../model/directory';
 import { shortId } from '../model/fields';
 import { chunksOf } from '../runtime/chunks';
-import { type Column, COLUMNS } from './columns';
+import { type Column, columnNamed, COLUMNS } from './columns';
 import { isSameValue, type Listed } from './listed';
 import type { Problem } from './sheet';
 
@@ -90,7 +90,7 @@ export class Planner {
   }
 
   private async checkChannels(merchants: Listed[]): Promise<void> {
-    const column = COLUMNS.find(({ name }) => name === 'channels')!;
+    const column = columnNamed('channels');
     const cells = merchants.flatMap(({ values }) => values.get(column) ?? []);
     const named = new Set(cells.flatMap(({ value }) => value as string[]));
     const channels = await this.stored('channels', [...named]);
@@ -101,6 +101,20 @@ export class Planner {
       const says = `lists ${JSON.stringify(unknown.slice(0, 40))}, which is not a channel`;
       this.problems.push({ row, column: column.name, says });
     }
+  }
+}
+
+/** Before the import's transaction, which the server's refusal of a zone would abort. */
+export async function checkTimeZones(session: Session, merchants: Listed[], problems: Problem[]) {
+  const column = columnNamed('timeZone');
+  const cells = merchants.flatMap(({ values }) => values.get(column) ?? []);
+  const unknown = new Set<unknown>();
+  for (const value of new Set(cells.map((cell) => cell.value))) {
+    const { data: zone } = newMerchant.shape.timeZone.safeParse(value);
+    if (zone && !(await knowsTimeZone(session, zone))) unknown.add(value);
+  }
+  for (const { value, row } of cells) {
+    if (unknown.has(value)) problems.push({ row, column: column.name, says: ZONE_NOT_IN_LEDGER });
   }
 }
 

@@ -44,6 +44,8 @@ test.each([
   ['/merchants', 'channels', ['sandbox']],
   ['/merchants', 'currency', 'WON'],
   ['/merchants', 'timeZone', 'Asia/Nowhere'],
+  // Node still knows this name, and PostgreSQL no longer does.
+  ['/merchants', 'timeZone', 'US/Pacific-New'],
   ['/merchants', 'qr', { name: '서울 카페' }],
   ['/merchants/shop/terminals', 'posId', ''],
   ['/merchants/shop/terminals', 'networks', ['10.0.0.0/33']],

@@ -158,7 +158,13 @@ test('each bad row and column is named, and nothing is imported', async () => {
 test.each([
   ['a workbook', Buffer.from('PK\x03\x04rest'), /Save it as CSV/],
   ['no header', 'a,b\n1,2\n', /no header/],
+  ['a row over the limit', `merchantId,name\n${'x,\n'.repeat(500_001)}`, /over 500000 rows/],
   ['only a header', 'merchantId,name\n', /only a header/],
+  [
+    'a zone that only Node knows',
+    'merchantId,name,channels,timeZone\nx,Shop,bank,UTC\ny,Shop,bank,US/Pacific-New',
+    /^Row 3: timeZone .*\n1 problem/,
+  ],
   ['Latin-1', Buffer.from('merchantId,name,channels\nx,Café,bank', 'latin1'), /name .*--encoding/],
 ])('%s is refused with the cause', async (_, content, cause) => {
   const { status, stderr } = await run(save(content));
