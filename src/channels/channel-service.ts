@@ -3,6 +3,7 @@ import type { Order } from '../ledger/channel-orders';
 import type { LedgerClock } from '../ledger/clock';
 import type { LockedRow } from '../ledger/payment-reads';
 import type { Directory } from '../merchants/directory';
+import { isValidAt } from '../merchants/keyring';
 import { parse, parseJson } from '../model/fields';
 import { Refusal } from '../model/refusal';
 import type { Funnel, OpenPayment } from '../payments/funnel';
@@ -89,7 +90,7 @@ export class ChannelService {
 
   private secretsOf(channelId: string): string[] {
     return (this.directory.channels.get(channelId)?.keys ?? [])
-      .filter(({ untilMs }) => untilMs === null || untilMs > this.clock.nowMs())
+      .filter((key) => isValidAt(key, this.clock.nowMs()))
       .map(({ value }) => value);
   }
 }

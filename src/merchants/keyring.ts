@@ -31,7 +31,7 @@ export interface Credential {
   key: string | undefined;
 }
 
-export const isValidAt = ({ untilMs }: Credential, nowMs: number) =>
+export const isValidAt = ({ untilMs }: Pick<StoredKey, 'untilMs'>, nowMs: number) =>
   untilMs === null || untilMs > nowMs;
 
 /** The keys of all merchants and terminals. */
