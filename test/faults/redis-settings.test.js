@@ -1,10 +1,8 @@
 // Passwords, TLS and ACLs; and servers that cannot serve us, which one log line must name.
-const { execFileSync } = require('node:child_process');
 const { once } = require('node:events');
 const net = require('node:net');
-const path = require('node:path');
 const { freePort, startRedis, startSentinel } = require('../../scripts/servers');
-const { onCleanUp, temporaryFolder, waitFor } = require('../support');
+const { newCertificate, onCleanUp, waitFor } = require('../support');
 const { clientOf, inScene, kept, keyOf, redisComplaints } = require('./scene');
 
 const PASSWORD = 'p@ss:w/rd#1';
@@ -12,15 +10,11 @@ const withPassword = (url, password) => url.replace('//', `//:${encodeURICompone
 let certificate, tlsSettings;
 
 beforeAll(() => {
-  const folder = temporaryFolder();
-  const key = path.join(folder, 'key.pem');
-  certificate = path.join(folder, 'certificate.pem');
-  const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test';
-  const files = ['-keyout', key, '-out', certificate, '-addext', 'subjectAltName=IP:127.0.0.1'];
-  execFileSync('openssl', [...request.split(' '), ...files], { stdio: 'pipe' });
+  const { certFile, keyFile } = newCertificate();
+  certificate = certFile;
   tlsSettings = [
     ['tls-cert-file', certificate],
-    ['tls-key-file', key],
+    ['tls-key-file', keyFile],
     ['tls-ca-cert-file', certificate],
     ['tls-auth-clients', 'no'],
     ['tls-replication', 'yes'],
@@ -136,8 +130,9 @@ test.concurrent.each([
 test.concurrent(
   'no SCAN, KEYS or separate EXPIRE is needed, and a lost hint fails nothing',
   async () => {
-    const forbidden = ['-scan', '-keys', '-expire', '-pexpire', '-expireat', '-pexpireat'];
-    const rules = ['~*', '&*', '+@all', ...forbidden, '-publish'];
+    // The commands that docs/promises.md lists, but for PUBLISH.
+    const allowed = ['eval', 'evalsha', 'mget', 'set', 'del', 'subscribe', 'ping', 'info'];
+    const rules = ['~*', '&*', ...allowed.map((command) => `+${command}`)];
     const server = await redisWith('--user', 'till', 'on', '>secret', ...rules);
     const env = { REDIS_URL: server.url, REDIS_USERNAME: 'till', REDIS_PASSWORD: 'secret' };
     await inScene({ redis: false, env }, async (scene) => {
