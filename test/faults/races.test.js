@@ -154,3 +154,20 @@ test.concurrent('a cached "pending" is no answer past the deadline, even before 
     });
   }),
 );
+
+test.concurrent('an approval that gets its lock only after the deadline is sent back', () =>
+  inScene({ env: { TILLGATE_PAYMENT_TTL_SECONDS: '2' } }, async ({ cluster, till, wallet }) => {
+    const payment = await till.newPayment();
+    await withConnection(cluster.databaseUrl, async (psql) => {
+      const pastDeadline = (ms) =>
+        psql.query('SELECT pg_sleep_until($1)', [new Date(Date.parse(payment.expiresAt) + ms)]);
+      await psql.query('BEGIN; SELECT FROM payments FOR UPDATE');
+      await pastDeadline(-400);
+      const release = pastDeadline(1).then(() => psql.query('COMMIT'));
+      // On a starved machine the wait for the lock may time out.
+      const approval = waitFor(() => wallet.approve(payment).expect(200));
+      const [{ body }] = await Promise.all([approval, release]);
+      expect(body).toMatchObject({ outcome: 'reversing', payment: { status: 'EXPIRED' } });
+    });
+  }),
+);

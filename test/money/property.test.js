@@ -1,11 +1,14 @@
 // Random, repeated, reordered and simultaneous steps against two nodes, beside the model.
 const fc = require('fast-check');
 const { HttpTill, TcpTerminal, startCluster, startOrderDesk, waitFor } = require('../support');
+const { chunksOf } = require('../../src/runtime/chunks');
 const { explanations, keyOf, newSale } = require('./model');
 
 const AMOUNT = 900;
 const CHANNELS = ['first', 'second'];
 const RUNS = { seed: Number(process.env.SEED ?? 4), numRuns: Number(process.env.RUNS ?? 120) };
+const STORIES_PER_TEST = 20;
+const STORIES_AT_ONCE = 4;
 
 const mostly = (usual, rare) => fc.constantFrom(usual, usual, usual, rare);
 const node = fc.constantFrom(0, 1);
@@ -104,41 +107,52 @@ function expectNoMoneyLost(steps, payment, orders) {
   expect(refunds.reduce((sum, { amount }) => sum + amount, 0)).toBeLessThanOrEqual(AMOUNT);
 }
 
-test('every answer fits the model, and every approval is kept or given back once', async () => {
-  const seen = new Set();
-  const openOrderIds = [];
+const seen = new Set();
+const openOrderIds = [];
 
-  async function play(rounds) {
-    const payment = await tills[0].http.newPayment({ amount: AMOUNT });
-    let sales = [newSale(AMOUNT)];
-    for (const round of rounds) {
-      const answered = await Promise.all(
-        round.map(async (one) => ({ ...one, answer: await perform(payment, one) })),
-      );
-      const possible = sales.flatMap((sale) => explanations(sale, answered));
-      if (possible.length === 0) throw new Error(`No order explains ${JSON.stringify(answered)}`);
-      sales = [...new Map(possible.map((sale) => [fc.stringify(sale), sale])).values()];
-      for (const { answer } of answered) seen.add(answer);
-    }
-
-    const { body } = await cluster.admin('get', `/payments/${payment.transactionNo}`).expect(200);
-    const orders = body.events
-      .filter(({ kind }) => kind === 'order')
-      .map((order) => ({ ...order, approval: `${order.channelId}/${order.approvalNo}` }));
-    expectNoMoneyLost(rounds.flat(), body, orders);
-    expect(
-      sales.map((sale) => [{ ...body, ...sale.payment }, expectedOrders(sale)]),
-    ).toContainEqual([body, linesOf(orders)]);
-    seen.add(body.status);
-    openOrderIds.push(...orders.filter(({ state }) => state === 'PENDING').map(({ id }) => id));
+async function play(rounds) {
+  const payment = await tills[0].http.newPayment({ amount: AMOUNT });
+  let sales = [newSale(AMOUNT)];
+  for (const round of rounds) {
+    const answered = await Promise.all(
+      round.map(async (one) => ({ ...one, answer: await perform(payment, one) })),
+    );
+    const possible = sales.flatMap((sale) => explanations(sale, answered));
+    if (possible.length === 0) throw new Error(`No order explains ${JSON.stringify(answered)}`);
+    sales = [...new Map(possible.map((sale) => [fc.stringify(sale), sale])).values()];
+    for (const { answer } of answered) seen.add(answer);
   }
 
-  await fc.assert(fc.asyncProperty(story, play), { ...RUNS, endOnFailure: true });
+  const { body } = await cluster.admin('get', `/payments/${payment.transactionNo}`).expect(200);
+  const orders = body.events
+    .filter(({ kind }) => kind === 'order')
+    .map((order) => ({ ...order, approval: `${order.channelId}/${order.approvalNo}` }));
+  expectNoMoneyLost(rounds.flat(), body, orders);
+  expect(sales.map((sale) => [{ ...body, ...sale.payment }, expectedOrders(sale)])).toContainEqual([
+    body,
+    linesOf(orders),
+  ]);
+  seen.add(body.status);
+  openOrderIds.push(...orders.filter(({ state }) => state === 'PENDING').map(({ id }) => id));
+}
 
-  await waitFor(() => {
-    expect(desk.received.map(({ id }) => id)).toEqual(expect.arrayContaining(openOrderIds));
+describe('every answer fits the model, and every approval is kept or given back once', () => {
+  // In parts, so that no number of RUNS outlasts a test's time-out.
+  const parts = chunksOf(fc.sample(story, RUNS), STORIES_PER_TEST).map((stories) => [stories]);
+  test.each(parts)(`seed ${RUNS.seed}, part %#`, async (stories) => {
+    const playOrTell = (rounds) =>
+      play(rounds).catch((cause) => {
+        throw new Error(`In the story ${JSON.stringify(rounds)}`, { cause });
+      });
+    for (const some of chunksOf(stories, STORIES_AT_ONCE)) await Promise.all(some.map(playOrTell));
   });
-  const ends = ['APPROVED', 'DECLINED', 'EXPIRED', 'CANCELED', 'REVERSED', 'REFUNDED'];
-  const answers = ['reversing', '4042', '4090', '4091', '4092', 'SUCCEEDED', 'FAILED'];
-  expect([...seen]).toEqual(expect.arrayContaining([...ends, ...answers]));
+
+  test('every open order reached its channel, and the stories met every end', async () => {
+    await waitFor(() => {
+      expect(desk.received.map(({ id }) => id)).toEqual(expect.arrayContaining(openOrderIds));
+    });
+    const ends = ['APPROVED', 'DECLINED', 'EXPIRED', 'CANCELED', 'REVERSED', 'REFUNDED'];
+    const answers = ['reversing', '4042', '4090', '4091', '4092', 'SUCCEEDED', 'FAILED'];
+    expect([...seen]).toEqual(expect.arrayContaining([...ends, ...answers]));
+  });
 });

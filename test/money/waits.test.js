@@ -1,4 +1,12 @@
-const { HttpTill, PROTOCOLS, TcpTerminal, startCluster, waitFor } = require('../support');
+const { Hints } = require('../../dist/cache/hints');
+const {
+  HttpTill,
+  PROTOCOLS,
+  TcpTerminal,
+  onCleanUp,
+  startCluster,
+  waitFor,
+} = require('../support');
 
 // Longer than any test may take, so an answer cannot have come from the wait running out.
 const LONG = { after: 1, wait: 60 };
@@ -78,15 +86,16 @@ describe.each(PROTOCOLS)('over %s', (_, connect) => {
 });
 
 test('a change is published, so that waiters need not wait for their next look', async () => {
-  const listener = cluster.redis.duplicate();
   const heard = [];
-  await listener.on('pmessage', (_, channel, key) => heard.push([channel, key])).psubscribe('*');
-  await wallet.approve(payment).expect(200);
-  const [channel, key] = await waitFor(() => heard[0] ?? false).finally(() =>
-    listener.disconnect(),
-  );
-  expect(key).toBe(`polling:${terminal.posId}:${payment.transactionNo}`);
-  expect(await cluster.redis.pubsub('NUMSUB', channel)).toEqual([channel, 2]);
+  const hints = new Hints({ url: cluster.redisServer.url }, (number) => heard.push(number));
+  onCleanUp(() => hints.close());
+  // The two nodes that have Redis listen too.
+  await waitFor(async () => (await cluster.redis.pubsub('NUMSUB', 'tillgate:changed'))[1] === 3);
+  // A starved node may be avoiding Redis, and a repeat is published again.
+  await waitFor(async () => {
+    await wallet.approve(payment).expect(200);
+    expect(heard).toContain(payment.transactionNo);
+  });
 });
 
 test('PW holds up no later reply, and outlasts a half-close', async () => {
