@@ -31,7 +31,9 @@ async function idle({ gateway, terminals }, options) {
   const sockets = [];
   async function openSome() {
     while (sockets.length < total) {
-      const localAddress = `127.0.1.${1 + Math.floor(sockets.length / CONNECTIONS_FROM_ONE_ADDRESS)}`;
+      // Choosing an address makes the kernel's search for a free port slow, so only when we must.
+      const group = Math.floor(sockets.length / CONNECTIONS_FROM_ONE_ADDRESS);
+      const localAddress = group > 0 ? `127.0.1.${group}` : undefined;
       const [{ request, expected }] = tcp.signOn(terminals[sockets.length % terminals.length]);
       const socket = net.connect({ host, port: gateway.ports.tcp, localAddress });
       sockets.push(socket);
