@@ -61,9 +61,10 @@ export class Directory {
   /** Resolves once the copy has all that was committed by then. Callers share one read. */
   catchUp(monotonicMs = performance.now()): Promise<void> {
     if (this.completeByMs > monotonicMs) return Promise.resolve();
-    // In a long outage requests are refused at once, and only the background loop waits.
-    if (this.failing && !this.isFresh(performance.now())) return Promise.reject(tryAgain());
-    return this.refresh();
+    const refreshed = this.refresh();
+    // In a long outage requests are refused at once. The read goes on, to notice its end early.
+    const isOutage = this.failing && !this.isFresh(performance.now());
+    return isOutage ? Promise.reject(tryAgain()) : refreshed;
   }
 
   refresh(): Promise<void> {
