@@ -72,6 +72,12 @@ class GatewayNode {
     return this.#exited;
   }
 
+  async isReady() {
+    const response = await fetch(`${this.adminUrl}/readyz`);
+    await response.arrayBuffer();
+    return response.ok;
+  }
+
   /** What the node says of itself. */
   async figures() {
     const lines = (await (await fetch(`${this.adminUrl}/metrics`)).text()).split('\n');

@@ -42,10 +42,14 @@ async function calmDown({ nodes, recorder }, { durationMs = CALM_MS, onlyPolls =
 
 async function inject(stage, fault, random) {
   const scene = { stage, random, victim: random.pick(stage.nodes.slice(1)) };
-  const excuses = (fault.excuses?.(scene) ?? []).map(({ name }) => name);
+  const affected = fault.excuses?.(scene) ?? [];
   const fromMs = wallMs();
   await fault.inject(scene);
-  stage.recorder.note('fault', { name: fault.name, excuses, fromMs, toMs: wallMs() });
+  // For a load balancer, the fault lasts until the node says that it is ready.
+  const repairedMs = wallMs();
+  await Promise.all(affected.map((node) => waitFor(() => node.isReady(), PATIENCE)));
+  const excuses = affected.map(({ name }) => name);
+  stage.recorder.note('fault', { name: fault.name, excuses, fromMs, repairedMs, toMs: wallMs() });
 }
 
 async function injectFaults(stage) {

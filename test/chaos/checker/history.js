@@ -6,7 +6,8 @@
 //   state     a state of a payment, committed after `afterMs` and by `byMs`; or, with `restored`,
 //             the one to which a restored backup took it back (version 0 if it is gone)
 //   order     an order as it reached a channel
-//   fault     its name and times, and the nodes whose failures it `excuses`
+//   fault     its name, the nodes whose failures it `excuses`, when it was repaired (`repairedMs`),
+//             and when those nodes were ready again (`toMs`)
 //   stall     a time in which the machine itself hardly ran
 //   calm      a time with no fault, and each node's counters `before` and `after`
 //   exit      a node was stopped

@@ -56,10 +56,13 @@ async function judge(folder) {
     findings.check('witnessed', isWhole, 'states are missing', evidence, statesInLedger);
     judgeMoney(history, findings);
   }
-  return { ...findings, faults: history.all('fault').map(({ name }) => name) };
+  const faults = history.all('fault');
+  const slowestRecoveryMs = Math.max(0, ...faults.map(({ repairedMs, toMs }) => toMs - repairedMs));
+  return { ...findings, faults: faults.map(({ name }) => name), slowestRecoveryMs };
 }
 
-function describe({ judged, broken, violations, excused, oldestAnswerMs, faults }) {
+function describe(verdict) {
+  const { judged, broken, violations, excused, oldestAnswerMs, faults } = verdict;
   const count = (value) => value.toLocaleString('en');
   return [
     ...violations.map(({ rule, complaint, evidence }) => {
@@ -71,6 +74,7 @@ function describe({ judged, broken, violations, excused, oldestAnswerMs, faults 
     }),
     '',
     `${faults.length} faults of ${new Set(faults).size} kinds.`,
+    `Nodes were ready at most ${Math.round(verdict.slowestRecoveryMs)} ms after a repair.`,
     `The oldest answer was at least ${Math.round(oldestAnswerMs)} ms out of date.`,
     `${count(excused.fault)} requests failed while their node or the ledger was at fault, and ` +
       `${count(excused.stall)} while the machine stalled.`,
