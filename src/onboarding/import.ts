@@ -19,7 +19,9 @@ const CHECKING_SHARE = 0.3;
 
 /** Creates all that the sheet lists and the ledger lacks or, if there is any problem, nothing. */
 export async function importSheet(pool: Pool, bytes: Buffer, options: Options) {
-  const { listed, problems } = readListed(bytes, options);
+  const { rows, problems } = readSheet(bytes, options);
+  if (rows.length + problems.length === 0) throw new StartFailure('The file has only a header.');
+  const listed = gather(rows, problems);
   await checkTimeZones(pool, listed.merchants, problems);
   const total = listed.merchants.length + listed.terminals.length;
   let done = 0;
@@ -44,13 +46,6 @@ export async function importSheet(pool: Pool, bytes: Buffer, options: Options) {
       unchanged: total - added,
     };
   });
-}
-
-/** The rows are not kept, to leave their memory to the plan and the keys. */
-function readListed(bytes: Buffer, options: SheetOptions) {
-  const { rows, problems } = readSheet(bytes, options);
-  if (rows.length + problems.length === 0) throw new StartFailure('The file has only a header.');
-  return { listed: gather(rows, problems), problems };
 }
 
 async function store(

@@ -7,7 +7,7 @@ import { StartFailure } from '../runtime/failure';
 import { type Column, columnOf, COLUMNS, plainHeading } from './columns';
 
 export const MAX_FILE_BYTES = 256 * 2 ** 20;
-/** A row with every column takes 2.5 KB, and Node's heap may be limited to 2 GB. */
+/** A row with every column takes 3.3 KB, and Node's heap may be limited to 2 GB. */
 const MAX_ROWS = 500_000;
 const MAX_ROW_LENGTH = 65_536;
 const MAX_TITLE_ROWS = 100;
