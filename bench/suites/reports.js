@@ -61,7 +61,7 @@ async function sellDuring(gateway, shop, work) {
   return { result: await result, approvalsMs };
 }
 
-async function download(gateway, key, file) {
+async function download(gateway, key, file, maxSeconds = Infinity) {
   const startedAtMs = performance.now();
   const path = `${BASE}/payments.${file}from=${FIRST_DAY}&to=${LAST_DAY}`;
   const headers = { Authorization: `Bearer ${key}` };
@@ -73,9 +73,13 @@ async function download(gateway, key, file) {
   const meter = setInterval(() => {
     peakMegabytes = Math.max(peakMegabytes, residentMegabytes(gateway.child.pid));
   }, 100);
-  for await (const chunk of response) bytes += chunk.length;
+  const elapsedSeconds = () => (performance.now() - startedAtMs) / 1000;
+  for await (const chunk of response) {
+    bytes += chunk.length;
+    if (elapsedSeconds() > maxSeconds) break;
+  }
   clearInterval(meter);
-  return { seconds: (performance.now() - startedAtMs) / 1000, bytes, peakMegabytes };
+  return { seconds: elapsedSeconds(), bytes, peakMegabytes, isWhole: response.complete };
 }
 
 /** Removes what an earlier run added to the kept data, and counts the rows of an export. */
@@ -95,7 +99,7 @@ async function prepare(postgres) {
   return Number(rows[0].count);
 }
 
-async function run({ size, data, seconds, exports }) {
+async function run({ size, data, seconds, pages, exports, cutAfter }) {
   const cores = claimCores();
   const postgres = await startHistory(data, size, cores.load);
   const redis = await startRedis({ cpus: `${cores.load}` });
@@ -106,10 +110,12 @@ async function run({ size, data, seconds, exports }) {
   const { key } = await gateway.admin(rotation, { overlapSeconds: 0 });
   const shop = await openShop(gateway, 1);
 
-  const [cached, uncached] = await pageRates(gateway, key, seconds);
   console.log(`\n${describeMachine()}\n${whole(size)} payments.\n`);
-  console.log(`Pages a second: ${whole(cached)} cached, ${whole(uncached)} uncached`);
-  console.log(`(${times(cached / uncached)}).\n`);
+  if (pages) {
+    const [cached, uncached] = await pageRates(gateway, key, seconds);
+    console.log(`Pages a second: ${whole(cached)} cached, ${whole(uncached)} uncached`);
+    console.log(`(${times(cached / uncached)}).\n`);
+  }
   const { seconds: csvSeconds } = await download(gateway, key, EXPORTS.csv);
   console.log(`${whole(rowCount)} rows as CSV: ${csvSeconds.toFixed(1)} s. Beside a till:\n`);
 
@@ -117,7 +123,7 @@ async function run({ size, data, seconds, exports }) {
   const alone = await sellDuring(gateway, shop, sleep(1000 * seconds));
   const rowOf = (name, { approvalsMs, result }) => ({
     Export: name,
-    Seconds: result?.seconds.toFixed(1) ?? '',
+    Seconds: result ? `${result.seconds.toFixed(1)}${result.isWhole ? '' : ', cut'}` : '',
     MB: result ? whole(result.bytes / 1e6) : '',
     "Node's peak MiB": whole(result?.peakMegabytes ?? residentMegabytes(gateway.child.pid)),
     "Approvals' median": milliseconds(median(approvalsMs)),
@@ -126,7 +132,8 @@ async function run({ size, data, seconds, exports }) {
   });
   const rows = [rowOf('none', alone)];
   for (const name of exports) {
-    rows.push(rowOf(name, await sellDuring(gateway, shop, download(gateway, key, EXPORTS[name]))));
+    const exporting = download(gateway, key, EXPORTS[name], cutAfter);
+    rows.push(rowOf(name, await sellDuring(gateway, shop, exporting)));
   }
   console.log(table(rows));
   await gateway.stop();
@@ -139,4 +146,6 @@ module.exports = new Command('reports')
   .option('--data <folder>', 'where the payments are kept between runs', HISTORY_FOLDER)
   .option('--seconds <count>', 'length of a measurement', count, 3)
   .option('--exports <names>', 'which to time', someOf(Object.keys(EXPORTS)), Object.keys(EXPORTS))
+  .option('--cut-after <seconds>', 'end each export beside the till after this long', count)
+  .option('--no-pages', 'measure only the exports')
   .action(run);

@@ -34,7 +34,8 @@ const NAMES = Object.keys(COLUMNS) as (keyof Exported)[];
 
 export async function csvOf(batches: Batches): Promise<AsyncIterable<string>> {
   const { stringify } = await import('csv-stringify/sync');
-  const options = { record_delimiter: 'windows', quoted_match: /[\r\n]/ } as const;
+  // Searching each field for two strings is quicker than for one regular expression.
+  const options = { record_delimiter: 'windows' as const, quoted_match: ['\r', '\n'] };
   return (async function* () {
     yield stringify([NAMES], { ...options, bom: true });
     for await (const batch of batches) {

@@ -49,6 +49,15 @@ test('the CSV is the list with descriptions, and no cell is a formula', async ()
   expect(empty.text).toBe(text.slice(0, text.indexOf('\n') + 1));
 });
 
+test('a line break in a description stays in its CSV cell', async () => {
+  const lines = await Shop.open(cluster);
+  const descriptions = ['a\nb', 'c\rd', 'e\r\nf'];
+  const createdAt = '2025-01-02T00:00:00Z';
+  await lines.insert(descriptions.map((description) => ({ createdAt, description })));
+  const { text } = await lines.request('payments.csv', YEAR).expect(200);
+  for (const description of descriptions) expect(text).toContain(`,"${description}"\r\n`);
+});
+
 // The time allows for installing LibreOffice.
 test('LibreOffice shows the workbook with its text intact', async () => {
   const { body } = await shop.request('payments.xlsx', YEAR).responseType('blob').expect(200);
@@ -80,8 +89,9 @@ describe('many rows', () => {
 
   beforeAll(async () => {
     busy = await Shop.open(cluster);
+    // More than a small batch and two large ones.
     payments = await busy.insert(
-      Array.from({ length: 1000 }, (_, n) => ({
+      Array.from({ length: 2500 }, (_, n) => ({
         createdAt: `2025-06-${10 + (n % 9)}T00:00:00Z`,
         amount: 1 + (n % 37),
         status: 'EXPIRED',
