@@ -39,7 +39,7 @@ const runCommand = (args, variables) =>
 /** The limiter counts every poll, but refuses none; no payment expires during a run. */
 const FLOOD_SETTINGS = { TILLGATE_RATE_LIMIT: '1000000', TILLGATE_PAYMENT_TTL_SECONDS: '3600' };
 
-async function startGateway({ core, postgres, redis, settings, nodeArguments = [] }) {
+async function startGateway({ core, postgres, redis, settings, sandbox, nodeArguments = [] }) {
   if (!fs.existsSync(COMMAND)) throw new Error('the gateway is not built; run `npm run build`');
   const variables = {
     DATABASE_URL: postgres.url,
@@ -56,7 +56,7 @@ async function startGateway({ core, postgres, redis, settings, nodeArguments = [
     name: 'gateway',
     core,
     variables,
-    nodeArguments: [...nodeArguments, COMMAND, 'serve'],
+    nodeArguments: [...nodeArguments, COMMAND, sandbox ? 'sandbox' : 'serve'],
   });
 
   return {
@@ -88,4 +88,4 @@ async function startGateway({ core, postgres, redis, settings, nodeArguments = [
   };
 }
 
-module.exports = { FLOOD_SETTINGS, runCommand, startGateway };
+module.exports = { FLOOD_SETTINGS, adminKey, runCommand, startGateway };

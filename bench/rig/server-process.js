@@ -26,7 +26,7 @@ async function startServer({ name, core, nodeArguments, variables }) {
     exited.then(() => reject(new Error(`${name} ended before it listened`)), reject);
     readline.createInterface({ input: child.stdout }).on('line', (line) => {
       if (line.includes('"message":"Listening"')) resolve(JSON.parse(line));
-      else if (!line.includes('"level":"info"')) console.error(`${name}: ${line}`);
+      else if (/"level":"(warn|error)"/.test(line)) console.error(`${name}: ${line}`);
     });
   });
 

@@ -25,7 +25,7 @@ let lastId = 0;
 export function requestIdOf(request: IncomingMessage): string {
   const given = request.headers['x-request-id'];
   if (typeof given === 'string' && /^[\w.:-]{1,64}$/.test(given)) return given;
-  return idPrefix + (++lastId).toString(36);
+  return `${idPrefix}${++lastId}`;
 }
 
 interface JsonOptions {

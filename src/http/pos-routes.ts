@@ -1,4 +1,6 @@
-import type { Express, Request } from 'express';
+import type { Express, NextFunction, Request, Response } from 'express';
+import type { Snapshot } from '../model/payment';
+import type { Receiver } from '../polling/polling-service';
 import type { Services } from '../services';
 import { bearerKey, jsonOf, rawBody, sendJson, sendAsciiJson } from './messages';
 
@@ -6,23 +8,41 @@ import { bearerKey, jsonOf, rawBody, sendJson, sendAsciiJson } from './messages'
 const POLL_PATH = /^\/v1\/pos\/(?<posId>[^/]+)\/payments\/(?<transactionNo>[^/]+)\/?$/;
 const NO_QUERY: Request['query'] = {};
 
-export function posRoutes(app: Express, { polling, waits, payments }: Services): void {
-  function pollOrWait(request: Request, posId: string, transactionNo: string) {
-    const key = bearerKey(request);
-    // Parsing a query costs more than the rest of a poll, so look for one first.
-    const { after, wait } = request.url.includes('?') ? request.query : NO_QUERY;
-    if (after === undefined && wait === undefined) return polling.poll(key, posId, transactionNo);
-    const presence = () => (request.socket.destroyed ? 'gone' : 'here');
-    return waits.wait(key, posId, { transactionNo, after, wait }, presence);
+class PollAnswer implements Receiver {
+  private settled = false;
+
+  constructor(
+    private readonly response: Response,
+    private readonly next: NextFunction,
+  ) {}
+
+  resolve(snapshot: Snapshot): void {
+    if (!this.settled) sendAsciiJson(this.response, 200, snapshot.json);
+    this.settled = true;
   }
 
+  /** A batch that fails rejects all its polls, even those that it has answered. */
+  reject(error: unknown): void {
+    if (!this.settled) this.next(error);
+    this.settled = true;
+  }
+}
+
+export function posRoutes(app: Express, { polling, waits, payments }: Services): void {
   // The poll: first in the router, with no middleware.
   app.get(POLL_PATH, (request, response, next) => {
     const { posId, transactionNo } = request.params as Record<'posId' | 'transactionNo', string>;
-    pollOrWait(request, posId, transactionNo).then(
-      (snapshot) => sendAsciiJson(response, 200, snapshot.json),
-      next,
-    );
+    const key = bearerKey(request);
+    const answer = new PollAnswer(response, next);
+    // Parsing a query costs more than the rest of a poll, so look for one first.
+    const { after, wait } = request.url.includes('?') ? request.query : NO_QUERY;
+    if (after === undefined && wait === undefined) {
+      return polling.pollFor(answer, key, posId, transactionNo);
+    }
+    const presence = () => (request.socket.destroyed ? 'gone' : 'here');
+    waits
+      .wait(key, posId, { transactionNo, after, wait }, presence)
+      .then((snapshot) => answer.resolve(snapshot), next);
   });
 
   app.get('/v1/pos/:posId/orders/:orderNo', async (request, response) => {
