@@ -37,7 +37,7 @@ export function posRoutes(app: Express, { polling, waits, payments }: Services):
     // Parsing a query costs more than the rest of a poll, so look for one first.
     const { after, wait } = request.url.includes('?') ? request.query : NO_QUERY;
     if (after === undefined && wait === undefined) {
-      return polling.pollFor(answer, key, posId, transactionNo);
+      return polling.poll(answer, key, posId, transactionNo);
     }
     const presence = () => (request.socket.destroyed ? 'gone' : 'here');
     waits

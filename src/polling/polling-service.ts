@@ -77,14 +77,8 @@ export class PollingService {
     ]);
   }
 
-  poll(caller: Caller, posId: string, transactionNo: unknown): Promise<Snapshot> {
-    return new Promise((resolve, reject) =>
-      this.pollFor({ resolve, reject }, caller, posId, transactionNo),
-    );
-  }
-
-  /** The same with no promise to allocate and settle, for the busiest path. */
-  pollFor(receiver: Receiver, caller: Caller, posId: string, transactionNo: unknown): void {
+  /** The busiest path, so it has no promise to allocate and settle. */
+  poll(receiver: Receiver, caller: Caller, posId: string, transactionNo: unknown): void {
     const { access } = this.parts;
     if (access.admitNow(caller, posId, 'basic')) this.start(receiver, posId, transactionNo, caller);
     else this.startIfAdmitted(receiver, caller, posId, transactionNo);

@@ -43,8 +43,7 @@ export function handlersFor(services: Services): Record<Operation, Handler> {
     }),
     lookUp: {
       changes: false,
-      run: (peer, posId, request, turn) =>
-        polling.pollFor(turn, peer, posId, request.transactionNo),
+      run: (peer, posId, request, turn) => polling.poll(turn, peer, posId, request.transactionNo),
     },
     lookUpOrder: lookUp((peer, posId, { orderNo }) => polling.pollOrder(peer, posId, orderNo)),
     wait: lookUp((peer, posId, request, { asker }) =>

@@ -20,7 +20,12 @@ const tillgate = path.join(folder, 'node_modules', '.bin', 'tillgate');
 const env = { PATH: process.env.PATH };
 
 const run = (program, args, options) =>
-  execFileSync(program, args, { cwd: folder, encoding: 'utf8', timeout: TIME_LIMIT_MS, ...options });
+  execFileSync(program, args, {
+    cwd: folder,
+    encoding: 'utf8',
+    timeout: TIME_LIMIT_MS,
+    ...options,
+  });
 
 function pack() {
   run('npm', ['pack', '--loglevel=error', '--pack-destination', folder], { cwd: ROOT });
@@ -29,9 +34,18 @@ function pack() {
 
 function install(source) {
   fs.writeFileSync(path.join(folder, 'package.json'), '{}');
-  run('npm', ['install', '--no-audit', '--no-fund', '--prefer-offline', '--loglevel=error', source]);
+  run('npm', [
+    'install',
+    '--no-audit',
+    '--no-fund',
+    '--prefer-offline',
+    '--loglevel=error',
+    source,
+  ]);
   const files = fs.readdirSync(installed, { recursive: true });
-  const unwanted = files.filter((file) => !file.startsWith('node_modules') && NOT_FOR_USERS.test(file));
+  const unwanted = files.filter(
+    (file) => !file.startsWith('node_modules') && NOT_FOR_USERS.test(file),
+  );
   assert.deepEqual(unwanted, []);
   for (const file of ['LICENSE', 'CHANGELOG.md', 'README.md']) assert(files.includes(file), file);
 }
