@@ -6,6 +6,8 @@ import { bearerKey, jsonOf, rawBody, sendJson, sendAsciiJson } from './messages'
 
 /** Express matches a regular expression in less time than the same path written as a pattern. */
 const POLL_PATH = /^\/v1\/pos\/(?<posId>[^/]+)\/payments\/(?<transactionNo>[^/]+)\/?$/;
+// As the log names it.
+POLL_PATH.toString = () => '/v1/pos/:posId/payments/:transactionNo';
 const NO_QUERY: Request['query'] = {};
 
 class PollAnswer implements Receiver {
