@@ -1,4 +1,4 @@
-// `npm run bench` runs every suite with its defaults; `npm run bench -- NAME [options]` runs one.
+// `npm run bench` runs the headline suite, and `npm run bench -- NAME [options]` any other.
 // A suite is a file in suites/ that exports a commander Command.
 const fs = require('node:fs');
 const os = require('node:os');
@@ -8,12 +8,8 @@ const { Command } = require('commander');
 async function main() {
   const folder = path.join(__dirname, 'suites');
   const suites = fs.readdirSync(folder).map((file) => require(path.join(folder, file)));
-  if (process.argv.length === 2) {
-    for (const suite of suites) await suite.parseAsync([], { from: 'user' });
-    return;
-  }
-  const program = new Command('npm run bench --').description('With no suite, runs them all.');
-  for (const suite of suites) program.addCommand(suite);
+  const program = new Command('npm run bench --');
+  for (const suite of suites) program.addCommand(suite, { isDefault: suite.name() === 'polls' });
   await program.parseAsync();
 }
 

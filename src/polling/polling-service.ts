@@ -32,6 +32,8 @@ class Poll implements Lookup {
     /** Absent for a look-up that is not counted as a poll. */
     readonly caller: Caller | undefined,
     readonly receiver: Receiver,
+    /** A wait's look-up may find a result and still be held, so the till is not told. */
+    readonly reachesTill: boolean,
   ) {}
 
   reject(error: unknown): void {
@@ -80,8 +82,11 @@ export class PollingService {
   /** The busiest path, so it has no promise to allocate and settle. */
   poll(receiver: Receiver, caller: Caller, posId: string, transactionNo: unknown): void {
     const { access } = this.parts;
-    if (access.admitNow(caller, posId, 'basic')) this.start(receiver, posId, transactionNo, caller);
-    else this.startIfAdmitted(receiver, caller, posId, transactionNo);
+    if (access.admitNow(caller, posId, 'basic')) {
+      this.start(receiver, posId, transactionNo, caller, true);
+    } else {
+      this.startIfAdmitted(receiver, caller, posId, transactionNo);
+    }
   }
 
   async pollOrder(caller: Caller, posId: string, orderNo: unknown): Promise<Snapshot> {
@@ -91,26 +96,34 @@ export class PollingService {
     const transactionNo = await this.fromLedger.transactionNoOf(order);
     const snapshot = await this.lookUp(posId, transactionNo);
     // Finding the number took a ledger read, wherever the snapshot came from.
-    this.count(caller, transactionNo, snapshot, 'ledger', performance.now() - askedAtMs);
+    this.count(caller, transactionNo, !snapshot.pending, 'ledger', performance.now() - askedAtMs);
     return snapshot;
   }
 
   /** For a terminal that has been admitted. It counts as a poll only with a `caller`. */
   lookUp(posId: string, number: unknown, caller?: Caller): Promise<Snapshot> {
-    return new Promise((resolve, reject) => this.start({ resolve, reject }, posId, number, caller));
+    return new Promise((resolve, reject) =>
+      this.start({ resolve, reject }, posId, number, caller, false),
+    );
   }
 
   private startIfAdmitted(receiver: Receiver, caller: Caller, posId: string, number: unknown) {
     this.parts.access.admit(caller, posId, 'basic').then(
-      () => this.start(receiver, posId, number, caller),
+      () => this.start(receiver, posId, number, caller, true),
       (error) => receiver.reject(error),
     );
   }
 
-  private start(receiver: Receiver, posId: string, number: unknown, caller?: Caller): void {
+  private start(
+    receiver: Receiver,
+    posId: string,
+    number: unknown,
+    caller: Caller | undefined,
+    reachesTill: boolean,
+  ): void {
     let poll;
     try {
-      poll = new Poll(posId, parseTransactionNo(number), caller, receiver);
+      poll = new Poll(posId, parseTransactionNo(number), caller, receiver, reachesTill);
     } catch (error) {
       return receiver.reject(error);
     }
@@ -132,20 +145,21 @@ export class PollingService {
 
   private answer(poll: Poll, snapshot: Snapshot, source: Source, nowMs: number): void {
     const { caller, transactionNo, askedAtMs } = poll;
-    if (caller) this.count(caller, transactionNo, snapshot, source, nowMs - askedAtMs);
+    const toldResult = poll.reachesTill && !snapshot.pending;
+    if (caller) this.count(caller, transactionNo, toldResult, source, nowMs - askedAtMs);
     poll.receiver.resolve(snapshot);
   }
 
   private count(
     caller: Caller,
     transactionNo: string,
-    snapshot: Snapshot,
+    toldResult: boolean,
     source: Source,
     durationMs: number,
   ): void {
     const answered = typeof caller === 'string' ? this.answered.http : this.answered.tcp;
     answered[source] += 1;
     answered.durations.observe(durationMs);
-    this.parts.tally.add(transactionNo, 1, !snapshot.pending);
+    this.parts.tally.add(transactionNo, 1, toldResult);
   }
 }

@@ -142,6 +142,19 @@ test('a terminal holds 32 waits, which cost the ledger nothing and count as 32 p
   });
 });
 
+test('a wait that is held on an approved payment has not told the till', async () => {
+  await wallet.approve(payment).expect(200);
+  const tcp = await TcpTerminal.signedOn(node, terminal);
+  const held = tcp.wait(payment, { after: 2, wait: 60 });
+  const history = await waitFor(async () => {
+    const { body } = await cluster.admin('get', `/payments/${payment.transactionNo}`);
+    return body.pollCount === 1 && body;
+  });
+  expect(history.resultSeenAt).toBeNull();
+  await http.confirm(payment);
+  expect((await held).payment.stage).toBe('CONFIRMED');
+});
+
 test('a till that hung up on 32 waits can wait again at once', async () => {
   const gone = await TcpTerminal.signedOn(node, terminal);
   gone.socket.write(Buffer.concat(Array.from({ length: 32 }, () => pw(gone))));
