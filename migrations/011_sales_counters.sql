@@ -83,6 +83,38 @@ CREATE TABLE sales_counters (
 CREATE INDEX sales_ranking ON sales_counters (merchant_id, day, (-approved_amount), pos_id)
   WHERE channel = '*' AND approved_count > 0;
 
+-- The days whose counters hold sales of deleted payments. A recount would find less, so it skips them.
+CREATE TABLE purged_days (
+  merchant_id text COLLATE "C" NOT NULL,
+  day date NOT NULL,
+  PRIMARY KEY (merchant_id, day)
+);
+
+CREATE FUNCTION note_purged_days() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  INSERT INTO purged_days
+  SELECT merchant_id, day_of(at, time_zone) FROM merchants, sales_of(OLD.transaction_no::text)
+  WHERE merchant_id = OLD.merchant_id
+  ON CONFLICT DO NOTHING;
+  RETURN OLD;
+END $$;
+
+-- Before each row, since the same statement may go on to delete the events.
+CREATE TRIGGER note_purged_days BEFORE DELETE ON payments
+  FOR EACH ROW EXECUTE FUNCTION note_purged_days();
+
+-- Without its earlier events, a payment's next refund would be counted as a new sale.
+CREATE FUNCTION keep_with_payment() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  IF EXISTS (SELECT FROM payments WHERE transaction_no = OLD.transaction_no) THEN
+    RAISE EXCEPTION 'an event cannot be deleted while its payment stays: delete the payment first';
+  END IF;
+  RETURN OLD;
+END $$;
+
+CREATE TRIGGER keep_with_payment BEFORE DELETE ON payment_events
+  FOR EACH ROW EXECUTE FUNCTION keep_with_payment();
+
 -- Every approval that its POS may not have been told of, with the columns that lists sort by. The
 -- sweep adds each one that is still unseen, and drops it at `review_at` if it has been seen by then.
 CREATE TABLE unseen_approvals (

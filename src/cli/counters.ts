@@ -1,7 +1,12 @@
 import { loadDatabaseUrl } from '../config';
 import { readIds } from '../ledger/directory';
 import { LedgerUnavailable, Pool } from '../ledger/pool';
-import { checkCounters, type Difference, rebuildCounters } from '../ledger/sales-counters';
+import {
+  checkCounters,
+  countPurgedDays,
+  type Difference,
+  rebuildCounters,
+} from '../ledger/sales-counters';
 import { requireMigrated } from '../ledger/schema';
 import { parse } from '../model/fields';
 import { day } from '../reports/requests';
@@ -22,7 +27,7 @@ const MAX_SHOWN = 100;
 const LIMITS = { size: 1, maxQueued: 1, acquireTimeoutMs: 5000, statementTimeoutMs: 3_600_000 };
 
 export async function counters(options: CountersOptions): Promise<void> {
-  const from = parse(day.optional(), options.from, '--from');
+  const from = parse(day.optional(), options.from, '--from') ?? '-infinity';
   const url = loadDatabaseUrl(process.env);
   await requireMigrated(url);
   const pool = new Pool(url, 'counters', LIMITS, new Log('error'));
@@ -30,11 +35,14 @@ export async function counters(options: CountersOptions): Promise<void> {
     const merchants = await chosenMerchants(pool, options.merchant);
     const recount = options.rebuild ? rebuildCounters : checkCounters;
     let wrong = 0;
+    let purged = 0;
     for (const merchantIds of chunksOf(merchants, MERCHANTS_IN_A_STEP)) {
       for (const difference of await recount(pool, { merchantIds, from })) {
         if (++wrong <= MAX_SHOWN) console.log(describe(difference));
       }
+      purged += await countPurgedDays(pool, { merchantIds, from });
     }
+    if (purged > 0) console.log(`Days with deleted payments, left as they are: ${purged}.`);
     console.log(`Merchants recounted: ${merchants.length}. ${verdict(wrong, options)}`);
     if (wrong > 0 && !options.rebuild) process.exitCode = COUNTERS_DIFFER;
   } catch (error) {

@@ -92,8 +92,8 @@ export async function reviewUnseen(session: Session): Promise<boolean> {
 
 export interface Recount {
   merchantIds: string[];
-  /** Earlier days are left as they are. */
-  from?: string;
+  /** Earlier days are left as they are, and so are those from which payments were deleted. */
+  from: string;
 }
 
 export interface Difference {
@@ -124,18 +124,27 @@ const DIFFERENCES = `
     UNION ALL
     SELECT ${KEY}, ${eachFigure((figure) => `-${figure}`)} FROM sales_counters WHERE ${RECOUNTED}
   ) AS parts
-  WHERE day >= :from
+  WHERE day >= :from AND NOT EXISTS (
+    SELECT FROM purged_days WHERE (merchant_id, day) = (parts.merchant_id, parts.day))
   GROUP BY ${KEY} HAVING (${eachFigure((figure) => `sum(${figure})`)}) <> (0, 0, 0, 0)`;
 
-function differences(session: Session, { merchantIds, from }: Recount, alsoDo = '') {
+function differences(session: Session, recount: Recount, alsoDo = '') {
   return session.query<Difference>(
     `WITH differences AS (${DIFFERENCES}) ${alsoDo}
      SELECT merchant_id AS "merchantId", pos_id AS "posId", to_char(day, 'YYYY-MM-DD') AS day,
             channel, approved_count AS "approvedCount", approved_amount AS "approvedAmount",
             reversed_amount AS "reversedAmount", refunded_amount AS "refundedAmount"
      FROM differences ORDER BY ${KEY}`,
-    { merchantIds, from: from ?? '-infinity' },
+    { ...recount },
   );
+}
+
+export async function countPurgedDays(session: Session, recount: Recount): Promise<number> {
+  const [row] = await session.query<{ count: number }>(
+    `SELECT count(*) FROM purged_days WHERE ${RECOUNTED} AND day >= :from`,
+    { ...recount },
+  );
+  return row!.count;
 }
 
 export const checkCounters = (session: Session, recount: Recount) => differences(session, recount);

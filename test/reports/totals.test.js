@@ -138,6 +138,54 @@ test('wrong counters are named, and two rebuilds at once correct them while sale
   expect(await counters()).toMatchObject({ status: 0, stderr: '' });
 });
 
+describe('a purge', () => {
+  /** Two sales counted on 1 January 2025, and one today. */
+  async function shopWithOldSales() {
+    const shop = await openShop();
+    const createdAt = '2025-01-01T00:00Z';
+    const old = await shop.insert([300, 50].map((amount) => ({ amount, createdAt })));
+    await cluster.sql(`SET session_replication_role = replica;
+      UPDATE payment_events AS event SET at = timestamp '2025-01-01 12:00' AT TIME ZONE '${shop.timeZone}'
+      FROM payments WHERE payments.transaction_no = event.transaction_no
+        AND merchant_id = '${shop.merchantId}'`);
+    expect((await counters('--rebuild', '--merchant', shop.merchantId)).status).toBe(0);
+    await shop.sell(1000);
+    return { shop, number: old[0].transactionNo };
+  }
+
+  test.each([
+    ['of a payment', 'DELETE FROM payments WHERE transaction_no = $1'],
+    [
+      'of a payment and its events in one statement',
+      `WITH purged AS (DELETE FROM payments WHERE transaction_no = $1 RETURNING transaction_no)
+       DELETE FROM payment_events WHERE transaction_no IN (SELECT * FROM purged)`,
+    ],
+  ])('%s keeps its totals through a rebuild, which corrects other days', async (_, purge) => {
+    const { shop, number } = await shopWithOldSales();
+    const { merchantId } = shop;
+    await cluster.sql(purge, [number]);
+    await cluster.sql(
+      "INSERT INTO sales_counters VALUES ($1, '*', '2020-01-01', 'x', 1, 5, 0, 0)",
+      [merchantId],
+    );
+
+    const { stdout } = await counters('--rebuild', '--merchant', merchantId);
+    expect(await shop.get('totals', { to: '2025-01-01' })).toMatchObject(
+      figures(2, 350, 0, 0, 350),
+    );
+    expect(await shop.get('totals', { from: '2019-01-01' })).toMatchObject({ netAmount: 1350 });
+    expect(stdout).toMatch(/deleted payments.*: 1\.\n.*Counters corrected: 1\./);
+    expect(await counters('--merchant', merchantId)).toMatchObject({ status: 0 });
+  });
+
+  test('cannot take the events of a payment that stays', async () => {
+    const { number } = await shopWithOldSales();
+    await expect(
+      cluster.sql('DELETE FROM payment_events WHERE transaction_no = $1', [number]),
+    ).rejects.toThrow(/delete the payment first/);
+  });
+});
+
 test('a total beyond 2^53 is exact', async () => {
   const shop = await openShop();
   await cluster.sql(
