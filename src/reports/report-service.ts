@@ -49,8 +49,8 @@ export class ReportService {
       const rows = await listPayments(this.sessions.of(merchantId), filter, overOne(start));
       return nextPage(rows.map(paymentOf), start, (payment) => listKeyOf(payment, filter));
     };
-    // Being seen is no change to a payment, so nothing would drop such a page.
-    if (filter.unseen) return JSON.stringify(await load());
+    // Neither being seen nor a refused approval changes a payment, so nothing would drop these.
+    if (filter.unseen || filter.approvalNo || filter.search) return JSON.stringify(await load());
     return this.page({ merchantId, kind: 'sales' }, ['payments', filter], start, load);
   }
 

@@ -91,6 +91,18 @@ test('each kind of change shows within a second, on another node', async () => {
   expect(await cluster.redis.info('commandstats')).not.toContain('cmdstat_scan');
 });
 
+test.each(['approvalNo', 'search'])('%s finds a refused approval in a second', async (filter) => {
+  const shop = await openShop();
+  const { payment } = await shop.tills[0].cancel(await shop.tills[0].newPayment());
+  await relayed();
+  const find = async () => (await shop.get('payments', { [filter]: 'late' })).items;
+  expect(await find()).toEqual([]);
+  // The payment itself does not change.
+  await shop.bank.approve(payment, { approvalNo: 'late' }).expect(200);
+  await sleep(PROMISED_MS);
+  expect(await find()).toEqual([payment]);
+});
+
 async function relayed() {
   const [{ nowMs }] = await cluster.sql(`SELECT date_part('epoch', now()) * 1000 AS "nowMs"`);
   await waitFor(async () => (await cluster.redis.get('tillgate:cursor'))?.split(' ')[2] > nowMs);
