@@ -53,6 +53,8 @@ export const DAYS_START = '(SELECT min(start_of(:from, zone)) FROM unnest(:zones
 export const DAYS_END =
   '(SELECT max(start_of(:to::date + 1, zone)) FROM unnest(:zones::text[]) AS zone)';
 
+const WITHIN_DAYS = `created_at >= ${DAYS_START} AND created_at < ${DAYS_END}`;
+
 const withApproval = (number: string) => `transaction_no = ANY(ARRAY(
   SELECT transaction_no::text FROM payments WHERE approval_no = ${number}
   UNION ALL
@@ -92,7 +94,10 @@ function matching(filter: PaymentFilter, ...more: unknown[]): string {
   let source = filter.unseen ? UNSEEN : 'payments';
   // OFFSET keeps the planner from walking a sorted index in search of a number.
   if (isByNumber(filter)) {
-    source = `(SELECT * FROM payments WHERE ${allOf(...numbersIn(filter), ofMerchant)} OFFSET 0)`;
+    // Tills use an order number again every day, and its index can pass over the other days.
+    const inTime = filter.orderNo && filter.days && WITHIN_DAYS;
+    const conditions = allOf(...numbersIn(filter), ofMerchant, inTime);
+    source = `(SELECT * FROM payments WHERE ${conditions} OFFSET 0)`;
   }
   return `${source} AS payments WHERE ${allOf(
     // Given both, the planner would take them for independent, and expect next to nothing.

@@ -70,6 +70,23 @@ test.each([
   expect(await rowsRead(ask)).toBeLessThanOrEqual(MAX_ROWS_READ);
 });
 
+test("so does a day's order number that tills have used on every other day", async () => {
+  await pool.transaction((session) =>
+    session.query(`
+      SET LOCAL session_replication_role = replica;
+      UPDATE payments SET order_no = '0001' WHERE transaction_no IN (
+        SELECT min(transaction_no) FROM payments
+        WHERE merchant_id = '${LARGEST.merchantId}' GROUP BY local_day);
+      ANALYZE payments`),
+  );
+  for (const sort of ['newest', 'amount']) {
+    const filter = { ...day, orderNo: '0001', sort };
+    expect(await listPayments(pool, filter, day)).toHaveLength(1);
+    const read = await rowsRead((session) => listPayments(session, filter, day));
+    expect(read).toBeLessThanOrEqual(MAX_ROWS_READ);
+  }
+});
+
 test('so do lists of a day that the statistics have not seen, as is usual for today', async () => {
   await pool.transaction(async (session) => {
     await session.query(`
