@@ -31,6 +31,9 @@ export function problemHandler({ log, traffic }: Services): ErrorRequestHandler 
 function fromExpress(error: unknown): Refusal | undefined {
   if (error instanceof URIError) return new Refusal('malformed', 'path has a bad % escape.');
   const { status } = error as { status?: number };
+  if (status === 412)
+    return new Refusal('malformed', 'If-Match or If-Unmodified-Since is not met.');
+  if (status === 416) return new Refusal('malformed', 'Range is outside the file.');
   if (status === 413) return new Refusal('tooLarge', `body is over ${MAX_BODY_BYTES} bytes.`);
   if (status === 415) return new Refusal('malformed', 'body must not be compressed.');
   return status === 400 ? new Refusal('malformed', 'body did not arrive whole.') : undefined;

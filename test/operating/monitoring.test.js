@@ -107,6 +107,29 @@ test('the metrics pass promtool, and no series comes with a new merchant', async
   expect(ourSeries(after)).toEqual(ourSeries(before));
 });
 
+test("the manual's tables name every metric and alert, and no other", async () => {
+  const manual = fs.readFileSync(path.join(ROOT, 'docs', 'monitoring.md'), 'utf8');
+  const namesUnder = (heading) =>
+    manual
+      .split(`## ${heading}\n`)[1]
+      .split('\n## ')[0]
+      .match(/^\| `[^|]+/gm)
+      .flatMap((cell) => cell.match(/\w+/g))
+      .sort();
+  const metrics = (await scrape()).match(/(?<=^# TYPE tillgate_)\w+/gm);
+  expect(namesUnder('Metrics')).toEqual(metrics.sort());
+  const alerts = rules.map(({ alert }) => alert.replace('Tillgate', ''));
+  expect(namesUnder('Alerts')).toEqual(alerts.sort());
+});
+
+test.each([
+  ['/docs', 'Range', 'bytes=99999999-'],
+  ['/assets/logo.svg', 'If-Match', '"another"'],
+])("%s with a %s that cannot be met is the caller's fault", async (page, header, value) => {
+  const { body } = await node.http.get(page).set(header, value).expect(400);
+  expect(body.detail).toContain(header);
+});
+
 test('connections, refusals and open orders are counted', async () => {
   const connections = () => node.metric('tillgate_connections', { protocol: 'tcp' });
   const refusals = (protocol) => node.metric('tillgate_refusals_total', { protocol, code: '4091' });
