@@ -4,6 +4,7 @@ import { MEASURED } from '../capacity/measured';
 import { report } from '../capacity/report';
 import { digits } from '../model/fields';
 import { StartFailure } from '../runtime/failure';
+import { readOptions } from './options';
 
 const WORST_POLLS = 120;
 const DAY_SECONDS = 86_400;
@@ -31,14 +32,9 @@ const schema = z.object({
   json: z.boolean().optional(),
 });
 
-export function capacity(options: unknown): void {
-  const { data, error } = schema.safeParse(options);
-  if (error) {
-    const flagOf = (name: unknown) => (name === 'perDay' ? '--per-day' : `--${String(name)}`);
-    const problems = error.issues.map(({ path, message }) => `${flagOf(path[0])} ${message}`);
-    throw new StartFailure(`${problems.join('; ')}.`);
-  }
-  const { rate, polls, ttl, perDay = Math.round(rate * PEAK_SECONDS_A_DAY), protocol } = data;
+export function capacity(given: unknown): void {
+  const options = readOptions(schema, given);
+  const { rate, polls, ttl, perDay = Math.round(rate * PEAK_SECONDS_A_DAY), protocol } = options;
   if (perDay > Math.round(rate * DAY_SECONDS)) {
     throw new StartFailure('--per-day is more than a whole day at the peak --rate.');
   }
@@ -50,7 +46,7 @@ export function capacity(options: unknown): void {
     worst: estimate(demand, Math.max(WORST_POLLS, ttl, polls)),
   };
   console.log(
-    data.json
+    options.json
       ? JSON.stringify({ given: demand, calculated, measured: MEASURED }, null, 2)
       : report(demand, calculated),
   );

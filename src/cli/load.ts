@@ -11,6 +11,7 @@ import { TcpLink } from '../load/tcp-link';
 import { digits } from '../model/fields';
 import { StartFailure } from '../runtime/failure';
 import { DataDir } from '../sandbox/data-dir';
+import { readOptions } from './options';
 
 /** Real tills poll once a second. Past this many, each polls faster instead. */
 const USUAL_MAX_TERMINALS = 1000;
@@ -47,7 +48,7 @@ const optionsSchema = z.object({
 type Options = z.infer<typeof optionsSchema>;
 
 export async function load(given: unknown): Promise<void> {
-  const options = readOptions(given);
+  const options = readOptions(optionsSchema, given);
   const { scenario, rate, seconds } = options;
   const tcp = tcpLinkOf(options);
   const admin = new AdminClient(options.admin, adminKey());
@@ -70,14 +71,6 @@ export async function load(given: unknown): Promise<void> {
     : describe(result, protocol, shortfalls);
   process.stdout.write(`${text}\n`);
   if (shortfalls.length > 0) process.exitCode = 1;
-}
-
-function readOptions(given: unknown): Options {
-  const { data, error } = optionsSchema.safeParse(given);
-  if (data) return data;
-  const { path, message } = error.issues[0]!;
-  const flag = String(path[0]).replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
-  throw new StartFailure(`--${flag} ${message}.`);
 }
 
 function tcpLinkOf({ tcp, tls, profile: name, scenario }: Options): TcpLink | undefined {
