@@ -14,7 +14,7 @@ const REDIS_DEFAULTS = ['--save', '', '--repl-diskless-sync-delay', 0];
 const POOLER_IGNORES = 'statement_timeout,lock_timeout,idle_in_transaction_session_timeout';
 const POOLER_SETS =
   'SET statement_timeout = 10000; SET lock_timeout = 1000; ' +
-  'SET idle_in_transaction_session_timeout = 5000';
+  'SET idle_in_transaction_session_timeout = 5000; SET jit = off';
 
 const running = new Set();
 process.on('exit', () => running.forEach((server) => server.abandon()));
