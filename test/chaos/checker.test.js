@@ -1,4 +1,5 @@
 // Each of the checker's rules, on a small history that is sound until a test spoils it.
+const { spawnSync } = require('node:child_process');
 const fs = require('node:fs');
 const path = require('node:path');
 const { temporaryFolder } = require('../support');
@@ -69,7 +70,7 @@ function soundHistory() {
   };
 }
 
-async function rulesBrokenBy(spoil) {
+function folderOf(spoil) {
   const history = soundHistory();
   spoil(history);
   const folder = temporaryFolder();
@@ -79,11 +80,17 @@ async function rulesBrokenBy(spoil) {
     files[file] += `${JSON.stringify(entry)}\n`;
   }
   for (const [file, text] of Object.entries(files)) fs.writeFileSync(path.join(folder, file), text);
-  return [...new Set((await judge(folder)).violations.map(({ rule }) => rule))];
+  return folder;
+}
+
+async function rulesBrokenBy(spoil) {
+  const { violations } = await judge(folderOf(spoil));
+  return [...new Set(violations.map(({ rule }) => rule))];
 }
 
 const change = (name, fields) => (history) => Object.assign(history[name], fields);
 const stale = { code: '1000', shown: PENDING };
+const byOrder = (orderNo) => ({ request: { operation: 'lookUpOrder', orderNo } });
 const failed = { code: '5030', shown: {} };
 
 // prettier-ignore
@@ -92,6 +99,9 @@ test.each([
   ['an answer just a second old', [], change('latePoll', { ...stale, fromMs: 2010 })],
   ['a state that never was', ['committed'], change('latePoll', { shown: { ...APPROVED, amount: 1 } })],
   ['a state before its commit', ['committed'], change('earlyPoll', { code: '0000', shown: APPROVED })],
+  ['a success that shows no payment', ['committed'], change('earlyPoll', { code: '0000', shown: {} })],
+  ["its own order's payment", [], change('latePoll', byOrder('sale'))],
+  ["another order's payment", ['committed'], change('latePoll', byOrder('another'))],
   ['a missed acknowledgement', ['acknowledged'], change('nextPoll', stale)],
   ['an answer over a second old', ['fresh'], change('latePoll', stale)],
   ['a poll failed by Redis', ['served'], change('latePoll', failed)],
@@ -111,6 +121,15 @@ test.each([
   ['a state that the witness missed', ['witnessed'], change('end', { statesInLedger: 3 })],
 ])('%s breaks %j', async (_, rules, spoil) => {
   expect(await rulesBrokenBy(spoil)).toEqual(rules);
+});
+
+test('a history does not pass if a rule found nothing to judge', () => {
+  const run = (spoil) =>
+    spawnSync(process.execPath, [path.join(__dirname, 'main.js'), '--judge', folderOf(spoil)]);
+  expect(run(() => {}).status).toBe(0);
+  const { status, stdout } = run((history) => delete history.end);
+  expect(status).toBe(1);
+  expect(String(stdout)).toMatch(/^All money is accounted for +0 payments +NOT JUDGED$/m);
 });
 
 test('the checker needs nothing but Node and its own files', () => {

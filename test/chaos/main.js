@@ -45,7 +45,7 @@ async function main() {
   const folder = options.judge ?? (await record(options));
   const verdict = await judge(folder);
   console.log(`\n${describe(verdict)}`);
-  if (verdict.violations.length > 0) return 1;
+  if (verdict.violations.length > 0 || Object.values(verdict.judged).includes(0)) return 1;
   if (!options.keep && !options.judge) fs.rmSync(folder, { recursive: true });
   return 0;
 }

@@ -17,6 +17,7 @@ const MAX_AGE_MS = 1000;
 function matches(state, { shown, request, protocol }) {
   const same = (name) => (state[name] ?? undefined) === shown[name];
   if (!(same('transactionNo') && same('status') && same('amount'))) return false;
+  if (request.orderNo !== undefined && request.orderNo !== state.orderNo) return false;
   if (request.operation === 'report') return true;
   if (protocol === 'http' && !(same('refundedAmount') && same('channel'))) return false;
   return same('statusVersion') && same('stage') && same('approvalNo');
@@ -91,7 +92,8 @@ class AnswerJudge {
 
   judge(exchange) {
     const { request, shown, code } = exchange;
-    if (!shown.status && !deniesPayment(exchange)) return;
+    const owesPayment = succeeded(exchange) && request.operation !== 'refund';
+    if (!shown.status && !owesPayment && !deniesPayment(exchange)) return;
     const findings = this.#findings;
     const timeline = this.#history.timelineOf(exchange);
     const evidence = { exchange, timeline };

@@ -70,7 +70,8 @@ function describe(verdict) {
     }),
     ...Object.entries(RULES).map(([rule, [title, unit]]) => {
       const total = `${count(judged[rule]).padStart(10)} ${unit.padEnd(9)}`;
-      return `${title.padEnd(35)}${total}${count(broken[rule])} violations`;
+      const result = judged[rule] + broken[rule] > 0 && `${count(broken[rule])} violations`;
+      return `${title.padEnd(35)}${total}${result || 'NOT JUDGED'}`;
     }),
     '',
     `${faults.length} faults of ${new Set(faults).size} kinds.`,
