@@ -19,6 +19,8 @@ import { type Asker, Turn } from './turn';
 const MAX_IN_FLIGHT = 4096;
 const MAX_IN_FLIGHT_OF_STRANGER = 64;
 const MAX_WAITS = 20_000;
+/** One read can hold thousands of frames that are refused at once, each with a long reply. */
+const MAX_UNSENT_BYTES = 64 * 1024;
 /** How long a peer has to hang up once its last reply is sent. */
 const LINGER_SECONDS = 1;
 const KEEP_ALIVE_DELAY_MS = 60_000;
@@ -187,7 +189,7 @@ export class Connection implements Member, Wire, Asker {
   }
 
   private isFull(): boolean {
-    if (this.awaitsDrain) return true;
+    if (this.awaitsDrain || this.unsent.length > MAX_UNSENT_BYTES) return true;
     if (this.isStranger) return this.inFlight + this.waits >= MAX_IN_FLIGHT_OF_STRANGER;
     return this.inFlight >= MAX_IN_FLIGHT || this.waits >= MAX_WAITS;
   }
