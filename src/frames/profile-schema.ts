@@ -120,4 +120,12 @@ export type FieldEntry = z.infer<typeof field>;
 export type Path = PropertyKey[];
 export type Report = (path: Path, problem: string) => void;
 
-export const jsonSchema = () => z.toJSONSchema(profileFile, { target: 'draft-7' });
+export const jsonSchema = () =>
+  z.toJSONSchema(profileFile, {
+    target: 'draft-7',
+    // To an editor, an unquoted 0200 is a number.
+    override({ jsonSchema: node }) {
+      const isFreeText = node.type === 'string' && !node.enum && !node.pattern;
+      if (isFreeText) Object.assign(node, { type: ['string', 'number'] });
+    },
+  });

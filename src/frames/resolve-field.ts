@@ -149,6 +149,13 @@ function valueField(field: Field, entry: FieldEntry, around: Surroundings): Fiel
   }
 
   if (separator !== undefined) {
+    const padding = (['pad', 'align', 'blank'] as const).find((key) => key in entry);
+    if (padding) {
+      report(
+        'does not go with until: follow a padded field with one such as { bytes: FS }',
+        padding,
+      );
+    }
     field.width ||= direction === 'request' ? MAX_FRAME_BYTES : SEPARATED_WIDTH;
   } else if (format === 'time') {
     field.width ||= Math.ceil(time.pattern.length / (bcd ? 2 : 1));

@@ -1,9 +1,11 @@
 const fs = require('node:fs');
+const Ajv = require('ajv');
+const YAML = require('yaml');
 const { Codec } = require('../../src/frames/codec');
 const { exampleFile, exampleNames, parseProfile } = require('../../src/frames/load-profile');
 const { jsonSchema } = require('../../src/frames/profile-schema');
 const { runTillgate } = require('../support');
-const { EXAMPLES } = require('./samples');
+const { EXAMPLES, WORKED_EXAMPLE } = require('./samples');
 
 const sourceOf = (name) => fs.readFileSync(exampleFile(name), 'utf8');
 
@@ -12,6 +14,16 @@ test('the six examples and their schema are shipped', () => {
   expect(require('../../package.json').files).toContain('profiles');
   // To renew it: tillgate profile schema > profiles/profile.schema.json
   expect(require('../../profiles/profile.schema.json')).toEqual(jsonSchema());
+});
+
+test.each([
+  ...EXAMPLES.map((name) => [name, sourceOf(name)]),
+  ["the manual's profile", WORKED_EXAMPLE],
+])('an editor that has the schema accepts %s, and finds a misspelt setting', (_, source) => {
+  const validate = new Ajv({ strict: false, unicodeRegExp: true }).compile(jsonSchema());
+  validate(YAML.parse(source));
+  expect(validate.errors).toBeNull();
+  expect(validate(YAML.parse(source.replace('width:', 'widht:')))).toBe(false);
 });
 
 // prettier-ignore
@@ -29,6 +41,8 @@ test.each([
   ['stx-cr', 'to: CR', 'to: LF', 'envelope.length.to must be the body or a part after it'],
   ['stx-cr', 'operation: echo', 'operation: signOn', 'messages.0800.operation signs on a connection that then closes'],
   ['stx-lrc', 'name: amount, until: FS', 'name: amount, bcd: true, width: 6', 'groups.payment.amount could hold ETX'],
+  ['stx-lrc', 'posId, width: 16, until: FS', 'posId, width: 16, pad: SPACE, until: FS', 'header.request.posId.pad does not go with until'],
+  ['stx-lrc', 'request: [{ name: key, until: end }]', 'reply: [{ echo: key }]', 'messages.A00.reply.key would send a key back'],
   ['tpdu', "'5030': '91'", "'5030': '00'", 'words.responseCode.5030 shares its word with 0000'],
   ['tpdu', "'2001': '05'", "'2O01': '05'", 'words.responseCode.2O01 must be one of'],
 ])('%s with %j as %j is refused at that line', (name, right, wrong, words) => {

@@ -1,4 +1,7 @@
 // Values that fit every example profile.
+const fs = require('node:fs');
+const path = require('node:path');
+
 const EXAMPLES = ['header-length', 'standard', 'stx-cr', 'stx-lrc', 'tpdu', 'van-enq'];
 
 const PAYMENT = {
@@ -19,4 +22,9 @@ const PAYMENT = {
 const KEY = `tgt_${'5a'.repeat(24)}`;
 const REQUEST = { ...PAYMENT, seq: 7, key: KEY, refundNo: 'R-1', description: '똠양꿍' };
 
-module.exports = { EXAMPLES, KEY, PAYMENT, REQUEST };
+/** The profile that docs/profiles.md builds. */
+const WORKED_EXAMPLE = /```yaml\n(.*?)```/s.exec(
+  fs.readFileSync(path.join(__dirname, '../../docs/profiles.md'), 'utf8'),
+)[1];
+
+module.exports = { EXAMPLES, KEY, PAYMENT, REQUEST, WORKED_EXAMPLE };

@@ -5,7 +5,7 @@ const { setTimeout: sleep } = require('node:timers/promises');
 const { Codec } = require('../../src/frames/codec');
 const { loadProfile } = require('../../src/frames/load-profile');
 const { TerminalClient } = require('../../src/tcp/client');
-const { EXAMPLES } = require('../frames/samples');
+const { EXAMPLES, WORKED_EXAMPLE } = require('../frames/samples');
 const support = require('../support');
 const { Wire, xorOf } = require('./wire');
 
@@ -14,17 +14,12 @@ const BYTES = { NUL: 0, STX: 2, ETX: 3, EOT: 4, ENQ: 5, ACK: 6, CR: 13, NAK: 21,
 const [STX, ETX, EOT, ENQ, ACK, NAK, FS] = '\x02\x03\x04\x05\x06\x15\x1c';
 const posId = 'POS-0001';
 
-/** The profile that docs/profiles.md builds. */
-const workedExample = /```yaml\n(.*?)```/s.exec(
-  fs.readFileSync(path.join(ROOT, 'docs/profiles.md'), 'utf8'),
-)[1];
-
 let cluster, merchant, terminal, wallet, acme;
 const portOf = (name) => cluster.node.profilePorts[[...EXAMPLES, acme].indexOf(name)];
 
 beforeAll(async () => {
   acme = path.join(temporaryFolder(), 'acme.yaml');
-  fs.writeFileSync(acme, workedExample);
+  fs.writeFileSync(acme, WORKED_EXAMPLE);
   const TILLGATE_TCP_PROFILES = [...EXAMPLES, acme].map((name) => `0:${name}`).join(', ');
   cluster = await startCluster({ env: { TILLGATE_TCP_PROFILES } });
   ({ merchant, terminal, wallet } = await cluster.enrol({
@@ -264,7 +259,7 @@ test('a trace shows one terminal, without its key, until it is turned off', asyn
 
 test('a mistake in a profile stops the start, with its file, line and field', async () => {
   const file = path.join(temporaryFolder(), 'wrong.yaml');
-  const source = workedExample.replace('approvalNo, width: 32', 'approvalNo, width: 8');
+  const source = WORKED_EXAMPLE.replace('approvalNo, width: 32', 'approvalNo, width: 8');
   fs.writeFileSync(file, source);
   const line = 1 + source.split('\n').findIndex((text) => text.includes('approvalNo'));
   const env = {
