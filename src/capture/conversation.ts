@@ -1,12 +1,12 @@
 import type { Codec, Decoded } from '../frames/codec';
-import { maskKeys } from '../frames/mask';
+import { concernsKey, maskKeys } from '../frames/mask';
 import { type Direction, hasControlBytes } from '../frames/profile';
 import { type CaptureEvent, type Connection, type FrameEvent, isLoss } from './events';
 import { type Flow, type FlowSink, type Gap, otherSide, type Piece, type Side } from './flows';
 import { FrameFinder } from './frame-finder';
 
-/** Twice what the gateway takes from one connection before it answers. */
-const MAX_UNANSWERED = 8192;
+/** Above what the gateway takes from one connection before it answers, waits included. */
+const MAX_UNANSWERED = 32_768;
 
 export const countOf = (count: number, noun: string) =>
   `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
@@ -106,7 +106,7 @@ export class Conversation implements FlowSink, Connection {
   private decode(event: FrameEvent, decode: (bytes: string) => Decoded): Decoded {
     const decoded = decode(event.bytes);
     // Masking decodes the frame twice more, which the usual frame can be spared.
-    const mayHoldKey = decoded.problem ?? ('key' in decoded.values || event.bytes.includes('_'));
+    const mayHoldKey = decoded.problem ?? (concernsKey(decoded) || event.bytes.includes('_'));
     if (!mayHoldKey) return decoded;
     event.bytes = maskKeys(this.codec, event.bytes);
     return decode(event.bytes);

@@ -1,5 +1,5 @@
 import { ACK, ENQ, EOT, NAK } from '../frames/bytes';
-import type { Codec, Decoded } from '../frames/codec';
+import type { Codec } from '../frames/codec';
 import { type Direction, hasControlBytes, widthOf } from '../frames/profile';
 import { readProxyHeader } from '../frames/proxy-header';
 import { type Piece, Splitter } from '../frames/splitter';
@@ -21,9 +21,6 @@ export interface Finds {
 const NO_CUTS: readonly number[] = [];
 const CUT_BY_START = 'the capture began inside a frame';
 const ONLY_CONTROL = new RegExp(`^[${ACK}${ENQ}${EOT}${NAK}]*$`);
-
-export const decodeAs = (codec: Codec, direction: Direction, frame: string): Decoded =>
-  direction === 'request' ? codec.decodeRequest(frame) : codec.decodeReply(frame);
 
 /**
  * Finds the frames of one direction. Where it cannot know that a frame begins, as after a hole, it
@@ -117,8 +114,7 @@ export class FrameFinder {
       if (typeof size !== 'number' || size <= codec.envelope.overhead) continue;
       if (size > longest || at + size <= searched) continue;
       const frame = held.slice(at, at + size);
-      if (!codec.envelope.isIntact(frame) || decodeAs(codec, this.direction, frame).problem)
-        continue;
+      if (!codec.envelope.isIntact(frame) || !this.isSound(frame)) continue;
       this.pass(at);
       this.reportPassed();
       this.splitter = new Splitter(codec.profile);
@@ -127,6 +123,11 @@ export class FrameFinder {
     }
     this.pass(Math.max(0, held.length - longest));
     return false;
+  }
+
+  private isSound(frame: string): boolean {
+    if (this.direction === 'request') return !this.codec.decodeRequest(frame).problem;
+    return this.codec.recogniseReply(frame) !== undefined;
   }
 
   private pass(length: number): void {

@@ -1,9 +1,11 @@
 // Tells the gateway's connections from other traffic, and which of their sides is the terminal.
 import type { Codec } from '../frames/codec';
+import type { Direction } from '../frames/profile';
 import { readProxyHeader } from '../frames/proxy-header';
+import { CHOICES } from '../frames/vocabulary';
 import { describeEndpoint, type Flow, type FlowSink, type Gap, otherSide } from './flows';
 import type { Piece, Side } from './flows';
-import { decodeAs, FrameFinder } from './frame-finder';
+import { FrameFinder } from './frame-finder';
 
 /** A connection that shows no frame in this much is someone else's. */
 const MAX_TRIAL_BYTES = 16 * 1024;
@@ -119,12 +121,15 @@ class Trial implements FlowSink {
     terminals: Side[],
     isCertain: boolean,
   ) {
-    if (isCertain) this.terminal = terminals[0];
-    else
-      this.probes = terminals.flatMap((side) => [
-        this.probe(side, side),
-        this.probe(side, otherSide(side)),
-      ]);
+    if (isCertain) {
+      this.terminal = terminals[0];
+      return;
+    }
+    // Replies first: one may pass for a request whose last field runs to the end.
+    this.probes = [
+      ...terminals.map((side) => this.probe(side, otherSide(side))),
+      ...terminals.map((side) => this.probe(side, side)),
+    ];
   }
 
   get isFramed(): boolean {
@@ -182,8 +187,7 @@ class Trial implements FlowSink {
       found: ({ kind, bytes }) => {
         if (kind !== 'frame') return;
         probe.frames += 1;
-        if (!this.isForeign && !decodeAs(codec, direction, bytes).problem)
-          this.terminal ??= terminal;
+        if (!this.isForeign && isClearly(codec, direction, bytes)) this.terminal ??= terminal;
       },
       // Seen from its start, a connection of ours begins with a frame.
       skipped: () => void (this.isForeign ||= this.flow.opener !== undefined),
@@ -191,6 +195,13 @@ class Trial implements FlowSink {
     const probe = { side, finder, frames: 0 };
     return probe;
   }
+}
+
+/** With separated fields, a request may also be read as a reply, but hardly with one of our codes. */
+function isClearly(codec: Codec, direction: Direction, frame: string): boolean {
+  if (direction === 'request') return !codec.decodeRequest(frame).problem;
+  const code = codec.recogniseReply(frame)?.values.responseCode;
+  return CHOICES.get('responseCode')!.includes(String(code));
 }
 
 function isTls(bytes: string): boolean {

@@ -1,6 +1,6 @@
 // How `inspect` chooses frames and prints them.
 import { createHistogram } from 'node:perf_hooks';
-import { showBytes, toHex } from '../frames/bytes';
+import { printable, showBytes, toHex } from '../frames/bytes';
 import type { Decoded } from '../frames/codec';
 import type { Value } from '../frames/profile';
 import { countOf } from './conversation';
@@ -68,7 +68,8 @@ export function isoOf(atMs: number): string {
 
 export function jsonLineOf(frame: FrameEvent): string {
   const { connection, direction, atMs, bytes, decoded, index } = frame;
-  const fields = decoded?.values ?? {};
+  // A copy, since a request's own values have yet to be compared with its reply's.
+  const fields = { ...decoded?.values };
   for (const name in fields) fields[name] ??= null;
   const problem = problemOf(frame);
   const replyMs = replyMsOf(frame);
@@ -80,12 +81,6 @@ export function jsonLineOf(frame: FrameEvent): string {
     (problem ? `,"problem":${JSON.stringify(problem)}}\n` : '}\n')
   );
 }
-
-/** Text from a capture must not be able to steer a terminal or start a line of its own. */
-export const printable = (text: string) =>
-  text.replace(/[\p{C}\p{Zl}\p{Zp}]/gu, (character) => {
-    return `\\u{${character.codePointAt(0)!.toString(16)}}`;
-  });
 
 export function describeFields({ values, message, direction }: Decoded): string[] {
   const echoed = message?.[direction].filter(({ role }) => role === 'echo').map(({ name }) => name);

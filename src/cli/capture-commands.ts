@@ -1,24 +1,9 @@
 // The options of the capture tools. Like main.ts, this loads a command's code only when it runs.
 import { type Command, InvalidArgumentError } from 'commander';
+import { address, port } from './address';
 import type { InspectOptions } from './inspect';
 import type { RecordOptions } from './record';
 import type { ReplayOptions } from './replay';
-
-export interface Address {
-  host: string;
-  port: number;
-}
-
-function port(text: string): number {
-  if (/^\d{1,5}$/.test(text) && Number(text) <= 65535) return Number(text);
-  throw new InvalidArgumentError('Give a port number.');
-}
-
-function address(text: string): Address {
-  const [, host = '127.0.0.1', number] = /^(?:\[?([\w.:-]+?)\]?:)?(\d+)$/.exec(text) ?? [];
-  if (!number) throw new InvalidArgumentError('Give HOST:PORT, or a port on this machine.');
-  return { host, port: port(number) };
-}
 
 function positive(text: string): number {
   const number = Number(text.replace(/x$/, ''));

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { Command } from 'commander';
 import { reasonOf } from '../runtime/failure';
+import { address } from './address';
 import { addCaptureCommands } from './capture-commands';
 import type { CountersOptions } from './counters';
 import type { ImportOptions } from './import';
@@ -54,7 +55,7 @@ program
   .argument('<type>', 'a request type such as PL, or an operation such as lookUp')
   .argument('[fields...]', 'name=value, such as posId=POS-0001 orderNo=A-1 amount=12000')
   .option('--profile <file>', 'a profile file, or the name of an example', 'standard')
-  .option('--to <host:port>', 'the listener', '127.0.0.1:7700')
+  .option('--to <host:port>', 'the listener (default: 127.0.0.1:7700)', address)
   .option('--key <key>', "sign on first with this terminal's key (default: $TILLGATE_KEY)")
   .option('--tls', 'connect with TLS')
   .option('--ca <file>', 'connect with TLS, and trust this authority')

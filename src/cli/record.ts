@@ -9,7 +9,8 @@ import { Codec } from '../frames/codec';
 import { exampleFile, loadProfile } from '../frames/load-profile';
 import { reasonOf, StartFailure } from '../runtime/failure';
 import { listen } from '../runtime/listen';
-import type { Address } from './capture-commands';
+import { clientTls } from '../runtime/tls';
+import type { Address } from './address';
 
 export interface RecordOptions {
   listen?: Address;
@@ -83,8 +84,8 @@ function serverOf({ listenCert, listenKey }: RecordOptions): net.Server {
 }
 
 function connectorOf(target: Address, options: RecordOptions): () => Socket {
-  if (!options.tls && !options.ca) return () => net.connect({ ...SOCKET, ...target });
-  const ca = options.ca && readFileSync(options.ca);
+  const trust = clientTls(options);
+  if (!trust) return () => net.connect({ ...SOCKET, ...target });
   const servername = net.isIP(target.host) ? undefined : target.host;
-  return () => tls.connect({ ...SOCKET, ...target, ca, servername }).setNoDelay();
+  return () => tls.connect({ ...SOCKET, ...target, ...trust, servername }).setNoDelay();
 }

@@ -1,19 +1,29 @@
-import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { showBytes } from '../frames/bytes';
 import { Codec, type Decoded } from '../frames/codec';
 import { describeFrame, frameAsJson } from '../frames/describe';
 import { loadProfile } from '../frames/load-profile';
 import { maskKeys } from '../frames/mask';
-import { type Direction, type Message, messageFor, type Values } from '../frames/profile';
+import {
+  type Direction,
+  LOOKUPS,
+  type Message,
+  messageFor,
+  type Value,
+  type Values,
+} from '../frames/profile';
+import { possibleCodes } from '../frames/shared-codes';
 import type { Piece } from '../frames/splitter';
-import { isPending, meaningOf, NEEDS, SUCCESS } from '../frames/vocabulary';
+import { isPaid, isPending, meaningOf, NEEDS, saysTryAgain } from '../frames/vocabulary';
+import { RESPONSE_CODES } from '../model/states';
 import { StartFailure } from '../runtime/failure';
+import { clientTls } from '../runtime/tls';
 import { findMessage, TerminalClient } from '../tcp/client';
+import type { Address } from './address';
 
 export interface SendOptions {
   profile: string;
-  to: string;
+  to?: Address;
   key?: string;
   tls?: boolean;
   ca?: string;
@@ -24,7 +34,7 @@ export interface SendOptions {
 }
 
 const REFUSED = 1;
-const WORTH_REPEATING = ['4290', '5030'];
+const USUAL_LISTENER = { host: '127.0.0.1', port: 7700 };
 
 export async function send(type: string, pairs: string[], options: SendOptions): Promise<void> {
   const codec = new Codec(loadProfile(options.profile));
@@ -32,13 +42,15 @@ export async function send(type: string, pairs: string[], options: SendOptions):
   const key = options.key ?? process.env.TILLGATE_KEY;
   const values = valuesOf(message, pairs, key);
   const intervalMs = millisecondsOf(options.interval, '--interval');
-  const lookUp = isLookUp(message) ? message : messageFor(codec.profile, 'lookUp');
+  const lookUp = LOOKUPS.includes(message.operation)
+    ? message
+    : messageFor(codec.profile, 'lookUp');
   if (options.poll && !lookUp) throw new StartFailure('--poll needs a profile that has a lookUp.');
 
   const signsOn = key && values.posId && message.operation !== 'signOn';
   const client = new TerminalClient(codec, {
-    ...addressOf(options.to),
-    tls: tlsOf(options),
+    ...(options.to ?? USUAL_LISTENER),
+    tls: clientTls(options),
     timeoutMs: millisecondsOf(options.timeout, '--timeout'),
     signOn: signsOn ? { posId: String(values.posId), key } : undefined,
     watch: printer(codec, options.json),
@@ -46,7 +58,7 @@ export async function send(type: string, pairs: string[], options: SendOptions):
   try {
     let asked = { type: message.type, values };
     let { reply } = await client.ask(asked.type, values);
-    while (options.poll && (isPending(reply.values) || isWorthRepeating(reply))) {
+    while (options.poll && (isPending(reply.values) || saysTryAgain(reply.values))) {
       if (isPending(reply.values)) {
         const { transactionNo = values.transactionNo, statusVersion = values.after } = reply.values;
         asked = { type: lookUp!.type, values: { ...values, transactionNo, after: statusVersion } };
@@ -54,28 +66,21 @@ export async function send(type: string, pairs: string[], options: SendOptions):
       await sleep(intervalMs);
       ({ reply } = await client.ask(asked.type, asked.values));
     }
-    const code = String(reply.values.responseCode);
     if (!options.json) console.log(reply.problem ?? outcomeOf(reply));
-    const isPaid = code === SUCCESS && (reply.values.status ?? 'APPROVED') === 'APPROVED';
-    if (reply.problem || !(options.poll ? isPaid : /^[012]/.test(code))) process.exitCode = REFUSED;
+    const isAnswer = Object.values<Value>(RESPONSE_CODES).includes(reply.values.responseCode);
+    if (reply.problem || !(options.poll ? isPaid(reply.values) : isAnswer))
+      process.exitCode = REFUSED;
   } finally {
     client.close();
   }
 }
 
-/** The terminal's code may stand for several of ours. */
 function outcomeOf({ message, values }: Decoded): string {
-  const code = String(values.responseCode);
-  const words = message?.reply.find(({ name }) => name === 'responseCode')?.words;
-  const alike = [...(words ?? [])].filter(([, word]) => word === words!.get(code));
-  if (alike.length < 2 || values.status) return `${code}: ${meaningOf(values)}`;
-  const meanings = alike.map(([responseCode]) => `${responseCode}: ${meaningOf({ responseCode })}`);
+  const codes = possibleCodes(message!, values);
+  if (codes.length === 1) return `${codes[0]}: ${meaningOf(values)}`;
+  const meanings = codes.map((responseCode) => `${responseCode}: ${meaningOf({ responseCode })}`);
   return `One of ${meanings.join('; ')}`;
 }
-
-const isLookUp = ({ operation }: Message) => ['lookUp', 'lookUpOrder', 'wait'].includes(operation);
-const isWorthRepeating = ({ values }: Decoded) =>
-  WORTH_REPEATING.includes(String(values.responseCode));
 
 function valuesOf(message: Message, pairs: string[], key: string | undefined): Values {
   const names = message.request
@@ -94,17 +99,6 @@ function valuesOf(message: Message, pairs: string[], key: string | undefined): V
     .map((choices) => choices.map((name) => `${name}=`).join(' or '));
   if (missing.length > 0) throw new StartFailure(`${message.type} needs ${missing.join(', ')}`);
   return values;
-}
-
-function addressOf(text: string) {
-  const [, host = '127.0.0.1', port] = /^(?:\[?(.+?)\]?:)?(\d{1,5})$/.exec(text) ?? [];
-  if (!(Number(port) <= 65535)) throw new StartFailure('--to must be host:port, or a port.');
-  return { host, port: Number(port) };
-}
-
-function tlsOf({ tls, ca }: SendOptions) {
-  if (ca) return { ca: readFileSync(ca) };
-  return tls ? {} : undefined;
 }
 
 function millisecondsOf(seconds: string, option: string): number {

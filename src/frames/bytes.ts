@@ -29,3 +29,9 @@ export const showBytes = (bytes: string) =>
   bytes.replace(/[^ -~]/g, (byte) => {
     return `<${CONTROL_NAMES[byte.charCodeAt(0)] ?? toHex(byte).toUpperCase()}>`;
   });
+
+/** A peer's text must not be able to steer the screen or start a line of its own. */
+export const printable = (text: string) =>
+  text.replace(/[\p{C}\p{Zl}\p{Zp}]/gu, (character) => {
+    return `\\u{${character.codePointAt(0)!.toString(16)}}`;
+  });

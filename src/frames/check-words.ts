@@ -1,6 +1,6 @@
 import type { Field, Message } from './profile';
 import type { ProfileFile, Report } from './profile-schema';
-import { CHOICES, isRefusal, SUCCESS } from './vocabulary';
+import { CHOICES, isRefusalCode, SUCCESS } from './vocabulary';
 
 const SHOWS_NO_PAYMENT = ['echo', 'signOn', 'refund'];
 
@@ -44,7 +44,7 @@ function confusions({ name, words }: Field, alwaysShowsStatus: boolean): [string
   const paid = name === 'status' ? 'APPROVED' : SUCCESS;
   // Some terminals' code only says that the request worked, and the status says the rest.
   const isToldByStatus = (word: string) =>
-    name !== 'status' && alwaysShowsStatus && !isRefusal(word);
+    name !== 'status' && alwaysShowsStatus && !isRefusalCode(word);
   return [...words.keys()]
     .filter((word) => word !== paid && words.get(word) === words.get(paid) && !isToldByStatus(word))
     .map((word) => [word, paid]);

@@ -1,6 +1,7 @@
 import { type Envelope, envelopeOf } from './envelope';
 import { checkValue, fieldCodec, UNREADABLE } from './field-codec';
 import type { Direction, Field, Format, Message, Profile, Value, Values } from './profile';
+import { possibleCodes } from './shared-codes';
 import { type ReplyWriters, replyWriters, type Step, type Writer, writerOf } from './writers';
 
 export interface Decoded {
@@ -66,7 +67,18 @@ export class Codec {
 
   /** The request settles the layout where replies have no type, or share one. */
   decodeReply(frame: string, request?: Decoded): Decoded {
-    return this.decode('reply', frame, request?.message);
+    return this.decodeReplyTo(request?.message, frame);
+  }
+
+  /** With no request to go by: the frame as a reply that is right in every field, if it is one. */
+  recogniseReply(frame: string): Decoded | undefined {
+    const usual = this.decodeReply(frame);
+    for (const message of this.profile.messages.values()) {
+      if ((usual.type ?? message.replyType) !== message.replyType) continue;
+      const reply = message === usual.message ? usual : this.decodeReplyTo(message, frame);
+      if (!reply.problem) return reply;
+    }
+    return undefined;
   }
 
   /** Throws if a value does not fit its field. Only text is cut to fit. */
@@ -137,6 +149,13 @@ export class Codec {
 
   private stepsOf({ message, direction }: Decoded): Step[] {
     return this.plans.get(message)!.steps[direction];
+  }
+
+  private decodeReplyTo(expected: Message | undefined, frame: string): Decoded {
+    const reply = this.decode('reply', frame, expected);
+    const { message, values } = reply;
+    if (message && values.responseCode) values.responseCode = possibleCodes(message, values)[0];
+    return reply;
   }
 
   private decode(direction: Direction, frame: string, expected: Message | undefined): Decoded {

@@ -1,5 +1,5 @@
 // Layouts and frames, for people to read.
-import { showBytes, toHex } from './bytes';
+import { printable, showBytes, toHex } from './bytes';
 import type { Codec, Decoded } from './codec';
 import { type Direction, type Field, MAX_FRAME_BYTES, type Message } from './profile';
 
@@ -9,9 +9,6 @@ function columns(rows: string[][]): string {
     at < 2 ? text.padStart(widths[at]!) : text.padEnd(widths[at]!);
   return rows.map((row) => `  ${row.map(cell).join('  ')}`.trimEnd()).join('\n');
 }
-
-/** A peer's bytes must not steer the screen. */
-const printable = (text: string) => text.replace(/\p{Cc}/gu, showBytes);
 
 /** Mask the frame before decoding it. */
 export function describeFrame(codec: Codec, decoded: Decoded): string {

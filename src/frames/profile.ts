@@ -18,6 +18,8 @@ export const FORMATS = ['ascii', 'text', 'number', 'time', 'hex'] as const;
 export const LENGTH_ENCODINGS = ['ascii', 'bcd', 'big-endian', 'little-endian'] as const;
 export const CHECKSUMS = ['xor', 'sum'] as const;
 
+export const LOOKUPS: Operation[] = ['lookUp', 'lookUpOrder', 'wait'];
+
 export type Operation = (typeof OPERATIONS)[number];
 export type Format = (typeof FORMATS)[number];
 export type Direction = 'request' | 'reply';

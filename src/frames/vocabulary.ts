@@ -1,5 +1,5 @@
 // The values that a frame can carry, by the names that a profile uses for them.
-import { REFUSALS } from '../model/refusal';
+import { REFUSALS, type RefusalKind } from '../model/refusal';
 import { RESPONSE_CODES, TRANSITIONS, type Transition } from '../model/states';
 import type { Operation, Values } from './profile';
 
@@ -36,11 +36,21 @@ export const CHOICES = new Map<string, string[]>([
 ]);
 
 export const SUCCESS = '0000';
-export const isRefusal = (code: string) => (refusalCodes as string[]).includes(code);
+export const isRefusalCode = (code: string) => (refusalCodes as string[]).includes(code);
+
+export const isRefusal = ({ responseCode }: Values, ...kinds: RefusalKind[]) =>
+  kinds.some((kind) => REFUSALS[kind].responseCode === responseCode);
+
+export const saysTryAgain = (values: Values) => isRefusal(values, 'tooMany', 'tryAgain');
+
+export const hasSucceeded = ({ responseCode }: Values) => !isRefusalCode(String(responseCode));
 
 /** Of a reply as it was read, whose profile may have left out its status. */
 export const isPending = ({ responseCode, status }: Values) =>
   responseCode === RESPONSE_CODES.PENDING || (responseCode === SUCCESS && status === 'PENDING');
+
+export const isPaid = ({ responseCode, status = 'APPROVED' }: Values) =>
+  responseCode === SUCCESS && status === 'APPROVED';
 
 export function meaningOf({ responseCode, status, transactionNo }: Values): string {
   const refusal = Object.values(REFUSALS).find((one) => one.responseCode === responseCode);

@@ -11,7 +11,12 @@ export interface Difference {
 }
 
 /** Differences in these are about the exchange, and not about one of the reply's fields. */
-export const WHOLE_EXCHANGE = { reply: 'reply', layout: 'layout', keepAlive: 'keepAlive' };
+export const WHOLE_EXCHANGE = {
+  reply: 'reply',
+  layout: 'layout',
+  keepAlive: 'keepAlive',
+  ack: 'ack',
+};
 
 /** The gateway's own, or the channel that replay stands in for. */
 const ONLY_PRESENT = ['qr', 'channel'];

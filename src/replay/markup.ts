@@ -1,4 +1,4 @@
-import { printable } from '../capture/timeline';
+import { printable } from '../frames/bytes';
 
 /** Markup that is safe as it stands. */
 export class Markup {

@@ -1,7 +1,8 @@
 // What a capture tells of its payments, and the order in which their exchanges must have happened.
 import type { Operation, Value } from '../frames/profile';
+import { hasSucceeded, isRefusal } from '../frames/vocabulary';
 import { RESPONSE_CODES, type Stage, type Status } from '../model/states';
-import { type Exchange, hasSucceeded, isRefusal } from './script';
+import type { Exchange } from './script';
 
 export interface Payment {
   posId: string;

@@ -1,9 +1,10 @@
 // Works out what the wallet, the clock and the merchant's server did between a terminal's requests.
 import type { Value } from '../frames/profile';
+import { hasSucceeded, isRefusal } from '../frames/vocabulary';
 import { longId } from '../model/fields';
 import type { Stage, Status } from '../model/states';
 import { type Payment, type State, stateShownBy } from './payments';
-import { type Exchange, hasSucceeded, isRefusal } from './script';
+import type { Exchange } from './script';
 
 export type Step =
   | { action: 'create'; amount: number }

@@ -2,16 +2,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection } from '../capture/events';
 import type { Decoded } from '../frames/codec';
 import { maskKeys } from '../frames/mask';
-import { hasControlBytes, type Operation } from '../frames/profile';
+import { hasControlBytes, LOOKUPS, type Operation } from '../frames/profile';
+import { hasSucceeded, isRefusal, saysTryAgain } from '../frames/vocabulary';
 import { reasonOf, StartFailure } from '../runtime/failure';
 import type { LineOptions } from '../tcp/line';
 import { compareReplies, type Difference, WHOLE_EXCHANGE } from './compare';
 import { findPayments, inCausalOrder, type Payment } from './payments';
 import type { SandboxApi } from './sandbox-api';
 import { runInOrder, type Task } from './schedule';
-import { type Exchange, hasSucceeded, isPassing, isRefusal, type Script } from './script';
+import type { Exchange, Script } from './script';
 import { Stagehand } from './stagehand';
-import { LOOKUPS } from './terminals';
 import { changesTo, type Names, Numbers, substitutesIn } from './translation';
 import { Wire } from './wire';
 
@@ -157,7 +157,7 @@ export class Player {
     const changes = changesTo(exchange, { ...names, transactionNo: this.numbers.of(payment) });
     const request = codec.decodeRequest(codec.rewrite(exchange.request.decoded!, changes));
     const wire = this.wireOf(exchange.request.connection);
-    const { keepAlives } = wire;
+    const { keepAlives, acks } = wire;
     const startMs = performance.now();
     const answer = await this.ask(wire, request, exchange);
     const replyMs = performance.now() - startMs;
@@ -179,6 +179,9 @@ export class Player {
       if (exchange.keepAlive && wire.keepAlives === keepAlives) {
         differences.push({ field: WHOLE_EXCHANGE.keepAlive, recorded: 'echoed', replayed: null });
       }
+      if (codec.profile.conversation.acknowledge && wire.acks === acks) {
+        differences.push({ field: WHOLE_EXCHANGE.ack, recorded: 'ACK', replayed: null });
+      }
     }
     differences = differences.filter(({ field }) => !this.ignored.has(field.toLowerCase()));
     this.outcomes.set(exchange, { exchange, replayed, replyMs, differences });
@@ -191,7 +194,7 @@ export class Player {
       for (const endMs = performance.now() + timeoutMs; ; await sleep(RETRY_MS)) {
         const reply = await wire.send(request, exchange);
         this.unanswered = 0;
-        if (!isPassing(reply.values) || performance.now() > endMs) return reply;
+        if (!saysTryAgain(reply.values) || performance.now() > endMs) return reply;
       }
     } catch (error) {
       if (!HANG_UPS.includes((error as NodeJS.ErrnoException).code)) {

@@ -4,7 +4,7 @@ import { type CaptureEvent, describeLoss, type FrameEvent, isLoss } from '../cap
 import { CaptureError } from '../capture/flows';
 import type { Codec } from '../frames/codec';
 import type { Operation, Values } from '../frames/profile';
-import { REFUSALS, type RefusalKind } from '../model/refusal';
+import { saysTryAgain } from '../frames/vocabulary';
 
 /** A replay holds its whole capture: this many take about a gigabyte. */
 const MAX_REQUESTS = 200_000;
@@ -43,14 +43,6 @@ export class Skipped extends Map<string, number> {
     return [...this.values()].reduce((sum, count) => sum + count, 0);
   }
 }
-
-export const isRefusal = ({ responseCode }: Values, ...kinds: RefusalKind[]) =>
-  kinds.some((kind) => REFUSALS[kind].responseCode === responseCode);
-
-export const isPassing = (values: Values) => isRefusal(values, 'tooMany', 'tryAgain');
-
-export const hasSucceeded = (values: Values) =>
-  !isRefusal(values, ...(Object.keys(REFUSALS) as RefusalKind[]));
 
 /** Throws if the capture is damaged, has holes or holds no frame. */
 export async function readScript(
@@ -99,7 +91,7 @@ class Collector {
     const exchanges: Exchange[] = [];
     for (const [request, { reply, startedAt, endedAt, keepAlive }] of this.requests) {
       if (!reply) this.skipped.add('with no recorded reply');
-      else if (isPassing(reply.decoded!.values)) this.skipped.add('answered "try again"');
+      else if (saysTryAgain(reply.decoded!.values)) this.skipped.add('answered "try again"');
       else {
         const { values: asked, message, problem } = request.decoded!;
         exchanges.push({

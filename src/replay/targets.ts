@@ -3,14 +3,11 @@ import { readFileSync } from 'node:fs';
 import { parse } from 'csv-parse/sync';
 import type { Codec } from '../frames/codec';
 import { exampleNames } from '../frames/load-profile';
-import { messageFor } from '../frames/profile';
-import { reasonOf, StartFailure } from '../runtime/failure';
-import { TerminalClient } from '../tcp/client';
+import { StartFailure } from '../runtime/failure';
+import { clientTls } from '../runtime/tls';
 import type { Target } from './player';
-import { randomDigits, SandboxApi } from './sandbox-api';
-import { hasSucceeded } from './script';
-import { aliasLengthOf } from './stagehand';
-import { LOOKUPS } from './terminals';
+import { proveSameGateway } from './same-gateway';
+import { SandboxApi } from './sandbox-api';
 
 export interface TargetOptions {
   profile?: string;
@@ -53,9 +50,8 @@ function openThrowAway({ profile, timeout }: TargetOptions): Targets {
 }
 
 async function openGiven(address: { host: string; port: number }, options: TargetOptions) {
-  const { admin, allowWrites, ca } = options;
-  const tls = ca ? { ca: readFileSync(ca) } : options.tls ? {} : undefined;
-  const line = { ...address, tls, timeoutMs: options.timeout * 1000 };
+  const { admin, allowWrites } = options;
+  const line = { ...address, tls: clientTls(options), timeoutMs: options.timeout * 1000 };
   const keys = options.keys ? readKeys(options.keys) : undefined;
   const api = admin ? new SandboxApi(admin, adminKey()) : undefined;
   const sandbox = (await api?.mode()) === 'sandbox' ? api : undefined;
@@ -77,48 +73,6 @@ function adminKey(): string {
   const key = process.env.TILLGATE_ADMIN_KEY?.split(',')[0]?.trim() ?? '';
   if (/^[!-~]+$/.test(key)) return key;
   throw new StartFailure("--admin needs the target's admin key in TILLGATE_ADMIN_KEY.");
-}
-
-/** A sandbox's --admin beside a live gateway's --target must not unlock writes to the live one. */
-async function proveSameGateway(
-  api: SandboxApi,
-  codec: Codec,
-  line: Target['line'],
-  allowWrites = false,
-) {
-  const lookup = LOOKUPS.find((operation) => messageFor(codec.profile, operation));
-  if (!lookup && allowWrites) return;
-  if (!lookup) {
-    throw new StartFailure(
-      'The profile has no lookup to check the target with: add --allow-writes.',
-    );
-  }
-  const length = aliasLengthOf(codec, 'posId');
-  const terminal = { posId: randomDigits(length), byNetwork: true, networkWrites: false };
-  const login = await api.enrol(terminal, length);
-  const orderNo = randomDigits(aliasLengthOf(codec, 'orderNo'));
-  const { body } = await api.asTerminal(login, '/payments', { orderNo, amount: 1 });
-  const values = {
-    posId: login.posId,
-    transactionNo: body.transactionNo,
-    orderNo,
-    after: 0,
-    wait: 0,
-  };
-  const client = new TerminalClient(codec, line);
-  const outcome = await client
-    .ask(lookup, values)
-    .then(
-      ({ reply }) =>
-        hasSucceeded(reply.values) ? undefined : `It got ${reply.values.responseCode}.`,
-      reasonOf,
-    );
-  client.close();
-  if (outcome === undefined) return;
-  throw new StartFailure(
-    `A payment made through --admin could not be looked up at --target, so they are not one ` +
-      `sandbox, or its profile is not ${codec.profile.name}. ${outcome}`,
-  );
 }
 
 /** As `tillgate import` writes them. No error quotes the file. */

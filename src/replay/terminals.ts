@@ -1,7 +1,8 @@
 // What a capture tells of its terminals: which must exist, and how each was let in.
 import type { Operation } from '../frames/profile';
+import { hasSucceeded, isRefusal } from '../frames/vocabulary';
 import { shortId } from '../model/fields';
-import { type Exchange, hasSucceeded, isRefusal } from './script';
+import type { Exchange } from './script';
 
 export interface Terminal {
   posId: string;
@@ -11,7 +12,6 @@ export interface Terminal {
   networkWrites: boolean;
 }
 
-export const LOOKUPS: Operation[] = ['lookUp', 'lookUpOrder', 'wait'];
 const NEED_NETWORK_WRITES: Operation[] = ['create', 'cancel', 'refund'];
 
 export interface Cast {

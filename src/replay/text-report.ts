@@ -1,5 +1,6 @@
 import { styleText } from 'node:util';
-import { describeFields, isoOf, printable } from '../capture/timeline';
+import { describeFields, isoOf } from '../capture/timeline';
+import { printable } from '../frames/bytes';
 import type { Value } from '../frames/profile';
 import type { Outcome } from './player';
 import { differs, remarksOf, type Result, summaryOf } from './result';

@@ -1,6 +1,7 @@
 import type { Value, Values } from '../frames/profile';
+import { hasSucceeded, isRefusal } from '../frames/vocabulary';
 import type { Payment } from './payments';
-import { type Exchange, hasSucceeded, isRefusal } from './script';
+import type { Exchange } from './script';
 
 /** Well formed, and from a day on which no gateway ran. */
 const NEVER_ISSUED = '00000000000000000000';

@@ -1,5 +1,6 @@
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { ACK } from '../frames/bytes';
 import type { Codec, Decoded } from '../frames/codec';
 import type { Piece } from '../frames/splitter';
 import { Line, type LineOptions } from '../tcp/line';
@@ -10,7 +11,9 @@ const SEGMENT_PAUSE_MS = 3;
 
 /** One recorded connection, made again. It can cut its requests as they were cut. */
 export class Wire {
+  /** How many of each the gateway has sent. */
   keepAlives = 0;
+  acks = 0;
   private line: Line | undefined;
   private readonly unsent: Exchange[] = [];
   private segments: string[] = [];
@@ -26,8 +29,10 @@ export class Wire {
     const line = (this.line ??= new Line(this.codec, {
       ...this.options,
       write: (socket, piece) => this.write(socket, piece),
-      watch: (direction, { kind }) => {
-        if (direction === 'reply' && kind === 'keepAlive') this.keepAlives += 1;
+      watch: (direction, { kind, bytes }) => {
+        if (direction === 'request') return;
+        if (kind === 'keepAlive') this.keepAlives += 1;
+        if (bytes === ACK) this.acks += 1;
       },
     }));
     this.unsent.push(recorded);

@@ -31,3 +31,9 @@ export function loadTls(certFile: string, keyFile: string): SecureContextOptions
   }
   return options;
 }
+
+/** From a tool's `--tls` and `--ca`. Nothing for a connection in the clear. */
+export function clientTls({ tls, ca }: { tls?: boolean; ca?: string }) {
+  if (ca) return { ca: read(ca, '--ca') };
+  return tls ? {} : undefined;
+}

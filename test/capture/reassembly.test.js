@@ -155,3 +155,13 @@ test('a reply finds its request when it overtakes a wait', async () => {
   const { frames } = await read(pcap(segments));
   expect(frames.map(({ request }) => request?.index)).toEqual([undefined, undefined, 1, 0]);
 });
+
+test('a wait finds its reply among the 20,000 that a connection may hold', async () => {
+  const ask = terminal();
+  const waits = Array.from({ length: 20_000 }, () =>
+    ask('PW', { ...COFFEE, after: 1, wait: 60 }, 'PENDING SCANNED 2'),
+  );
+  const requests = waits.map(([[, request]]) => request).join('');
+  const { segments } = new TcpTalk().open().send(0, requests).say([waits[0][1]]);
+  expect((await read(pcap(segments))).frames.at(-1).request.index).toBe(0);
+});

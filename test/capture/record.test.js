@@ -1,12 +1,10 @@
-const { execFileSync } = require('node:child_process');
 const { once } = require('node:events');
 const fs = require('node:fs');
 const net = require('node:net');
 const path = require('node:path');
 const { buffer } = require('node:stream/consumers');
 const tls = require('node:tls');
-const { locate } = require('../../scripts/programs');
-const { onCleanUp, runTillgate, temporaryFolder, waitFor } = require('../support');
+const { newCertificate, onCleanUp, runTillgate, temporaryFolder, waitFor } = require('../support');
 const { save } = require('./support/files');
 const { read } = require('./support/read');
 const { startRecorder } = require('./support/recorder');
@@ -67,15 +65,11 @@ test('after a crash, all that was passed on is in the file', async () => {
 });
 
 test('TLS on both sides is recorded in the clear', async () => {
-  const [cert, key] = ['cert.pem', 'key.pem'].map((name) => path.join(temporaryFolder(), name));
-  const request = `req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:${HOST}`;
-  execFileSync(locate('openssl'), [...request.split(' '), '-out', cert, '-keyout', key], {
-    stdio: 'ignore',
-  });
-  const certificate = { cert: fs.readFileSync(cert), key: fs.readFileSync(key) };
+  const { certFile, keyFile } = newCertificate();
+  const certificate = { cert: fs.readFileSync(certFile), key: fs.readFileSync(keyFile) };
   const gateway = await startGateway(echoed, certificate);
   const file = newFile();
-  const options = ['--ca', cert, '--listen-cert', cert, '--listen-key', key];
+  const options = ['--ca', certFile, '--listen-cert', certFile, '--listen-key', keyFile];
   const recorder = await startRecorder(file, gateway.port, options);
   const socket = tls.connect({ host: HOST, port: recorder.port, ca: certificate.cert }).end(echo);
   expect(String(await buffer(socket))).toBe(echoed);

@@ -1,6 +1,7 @@
+const fs = require('node:fs');
 const fc = require('fast-check');
 const { Codec } = require('../../src/frames/codec');
-const { loadProfile } = require('../../src/frames/load-profile');
+const { exampleFile, loadProfile, parseProfile } = require('../../src/frames/load-profile');
 const { maskKeys } = require('../../src/frames/mask');
 const { hasControlBytes } = require('../../src/frames/profile');
 const { Splitter } = require('../../src/frames/splitter');
@@ -143,4 +144,26 @@ test("times are in the profile's zone", () => {
   const request = codec.decodeRequest(codec.encodeRequest('Q20', REQUEST));
   const reply = codec.encodeReply(request, { ...PAYMENT, approvedAt: '2026-12-31T15:00:09.999Z' });
   expect(reply).toContain('\x1c270101000009\x1c');
+});
+
+describe('a code that shares its word is read as the one that fits the reply', () => {
+  const words = 'words: { responseCode: { 0000: PAID, 1000: WAIT, otherwise: NO } }';
+  const source = fs.readFileSync(exampleFile('standard'), 'utf8') + words;
+  const withStatus = new Codec(parseProfile(source, 'my.yaml'));
+  const withoutStatus = new Codec(parseProfile(source.replace(/.*name: status,.*/, ''), 'my.yaml'));
+  const closed = (status, approvalNo) => ({ ...PAYMENT, status, approvalNo });
+
+  test.each([
+    ['a refused sign-on', withStatus, 'SO', {}, '4000'],
+    ['a lookup that shows no payment', withStatus, 'PL', {}, '4000'],
+    ['an expired payment', withStatus, 'PL', closed('EXPIRED'), '2002'],
+    ['a FINAL for a declined payment', withStatus, 'OK', closed('DECLINED'), '4000'],
+    ['an unpaid payment with an approval', withoutStatus, 'PL', closed('', 'A1'), '2004'],
+    ['an unpaid payment with none', withoutStatus, 'PL', closed(''), '2001'],
+  ])('%s', (_, codec, type, values, expected) => {
+    const request = codec.decodeRequest(codec.encodeRequest(type, REQUEST));
+    const reply = codec.encodeReply(request, { ...values, responseCode: '4090' });
+    expect(reply.slice(28, 32)).toBe('NO  ');
+    expect(codec.decodeReply(reply, request).values.responseCode).toBe(expected);
+  });
 });

@@ -2,6 +2,7 @@ const { once } = require('node:events');
 const fs = require('node:fs');
 const net = require('node:net');
 const path = require('node:path');
+const tls = require('node:tls');
 const { Codec } = require('../../dist/frames/codec');
 const { exampleFile, exampleNames, loadProfile } = require('../../dist/frames/load-profile');
 const { TerminalClient } = require('../../dist/tcp/client');
@@ -9,8 +10,9 @@ const support = require('../support');
 const { save } = require('../capture/support/files');
 const { pcap, TcpTalk } = require('../capture/support/packets');
 const { startRecorder } = require('../capture/support/recorder');
-const { sale, terminal } = require('../capture/support/standard');
+const { frame, sale, terminal } = require('../capture/support/standard');
 const { recording } = require('../capture/support/texts');
+const { xorOf } = require('../tcp/wire');
 
 const { createDatabase, onCleanUp, runTillgate, startCluster, startTillgate } = support;
 const PROFILES = exampleNames();
@@ -144,8 +146,10 @@ describe('a stand-in gateway', () => {
   const [first, second] = exchanges.map(([[, request]]) => request);
   const replies = exchanges.map(([, [, reply]]) => reply);
 
-  async function listen(serve) {
-    const server = net.createServer((socket) => serve(socket.on('error', () => {})));
+  async function listen(serve, certificate) {
+    const server = (certificate ? tls : net).createServer({ ...certificate }, (socket) =>
+      serve(socket.on('error', () => {})),
+    );
     await once(server.listen(0, '127.0.0.1'), 'listening');
     onCleanUp(() => server.close());
     return server.address().port;
@@ -177,6 +181,46 @@ describe('a stand-in gateway', () => {
     const file = save('a.txt', recording(exchanges.flat(), { stepMs: 100_000 }));
     expect(await replay(file, port, '--speed', '100')).toMatchObject({ matched: 2 });
     expect(times[1] - startMs).toBeGreaterThanOrEqual(2000);
+  });
+
+  test.each([
+    ['a code of its own', '9999'],
+    ['"pending"', '1000'],
+    ['"paid"', '0000'],
+  ])("that answers all with %s gets no write beside a sandbox's --admin", async (_, code) => {
+    const types = new Set();
+    const port = await listen((socket) =>
+      socket.setEncoding('latin1').on('data', (request) => {
+        types.add(request.slice(4, 6));
+        socket.write(frame(request.slice(4, 28) + code.padEnd(122)));
+      }),
+    );
+    const result = await replay(shop, port, ...adminOf(sandbox));
+    expect([...types]).toEqual(['PL']);
+    expect(result).toMatchObject({ status: 2, error: expect.stringMatching(/not one sandbox/) });
+  });
+
+  test('that leaves out its ACK differs', async () => {
+    const [echo, echoed] = ['A14\x1c1.28\x1cP\x1c\x03', 'A15\x1c1.28\x1cP\x1c000000\x1c\x03'].map(
+      (checked) => `\x02${checked}${xorOf(checked)}`,
+    );
+    const port = await listen((socket) => socket.once('data', () => socket.write(`${echoed}\x04`)));
+    const turns = [echo, `\x06${echoed}`].map((bytes, side) => [side, bytes]);
+    const result = await replay(save('a.txt', recording(turns, { profile: 'stx-lrc' })), port);
+    expect(result).toMatchObject({ status: 1, differences: [{ field: 'ack' }] });
+  });
+
+  test('that speaks TLS is trusted with --ca, and not without', async () => {
+    const { certFile, keyFile } = support.newCertificate();
+    const [cert, key] = [certFile, keyFile].map((file) => fs.readFileSync(file));
+    const answer = (socket) => socket.on('data', () => socket.write(replies[0]));
+    const port = await listen(answer, { cert, key });
+    const file = save('a.txt', recording(exchanges[0]));
+    expect(await replay(file, port, '--ca', certFile)).toMatchObject({ status: 0, matched: 1 });
+    expect(await replay(file, port, '--tls')).toMatchObject({
+      status: 2,
+      error: expect.stringMatching(/self.signed certificate/),
+    });
   });
 
   test('that hangs up differs', async () => {

@@ -1,15 +1,12 @@
-const { execFileSync } = require('node:child_process');
 const { once } = require('node:events');
 const fs = require('node:fs');
-const path = require('node:path');
 const tls = require('node:tls');
 const supertest = require('supertest');
-const { locate } = require('../../scripts/programs');
 const { startHaproxy } = require('../../scripts/servers');
 const support = require('../support');
 const { Wire } = require('./wire');
 
-const { HttpTill, TcpTerminal, onCleanUp, runTillgate, startCluster, temporaryFolder } = support;
+const { HttpTill, TcpTerminal, newCertificate, onCleanUp, runTillgate, startCluster } = support;
 
 // The proxy connects from 127.0.0.1, and terminals from these.
 const SHOP = '127.0.0.5';
@@ -18,11 +15,7 @@ const ELSEWHERE = '127.0.0.6';
 let cluster, secure, terminal, payment, certFile, keyFile, ca;
 
 beforeAll(async () => {
-  const folder = temporaryFolder();
-  [certFile, keyFile] = ['cert.pem', 'key.pem'].map((name) => path.join(folder, name));
-  const request = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:';
-  const args = [...`${request}127.0.0.1`.split(' '), '-out', certFile, '-keyout', keyFile];
-  execFileSync(locate('openssl'), args, { stdio: 'pipe' });
+  ({ certFile, keyFile } = newCertificate());
   ca = fs.readFileSync(certFile);
 
   const env = {
