@@ -51,10 +51,13 @@ export function stateShownBy({ operation, answered }: Exchange): State | undefin
 export const isBarred = ({ operation, answered }: Exchange) =>
   operation === 'create' && isRefusal(answered, 'wrongState');
 
-const showsPayment = (exchange: Exchange) =>
-  !WITHOUT_PAYMENT.includes(exchange.operation) &&
-  !isRefusal(exchange.answered, 'malformed', 'unauthenticated', 'noTerminal', 'noPayment') &&
-  !isBarred(exchange);
+function showsPayment(exchange: Exchange): boolean {
+  const { operation, answered } = exchange;
+  if (WITHOUT_PAYMENT.includes(operation) || isBarred(exchange)) return false;
+  // Where refusals share a word, only the status tells one that is about the payment's state.
+  if (STATUSES.has(answered.status)) return true;
+  return !isRefusal(answered, 'malformed', 'unauthenticated', 'noTerminal', 'noPayment');
+}
 
 /** The payment that each exchange is about, including those that name one and are refused. */
 export function findPayments(exchanges: Exchange[]): Map<Exchange, Payment> {

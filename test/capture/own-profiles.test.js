@@ -4,6 +4,8 @@ const { jsonLineOf } = require('../../src/capture/timeline');
 const { Capture } = require('../../src/capture/capture');
 const { Codec } = require('../../src/frames/codec');
 const { exampleFile, parseProfile } = require('../../src/frames/load-profile');
+const { findPayments } = require('../../src/replay/payments');
+const { readScript } = require('../../src/replay/script');
 const { xorOf } = require('../tcp/wire');
 const { pcap, TcpTalk } = require('./support/packets');
 const { read } = require('./support/read');
@@ -82,4 +84,19 @@ describe("another gateway's key, sent back in its reply, is masked", () => {
     ];
     expect(await replyOf(codecOf('stx-lrc'), turns)).toBe(echoing(stars));
   });
+});
+
+test('where all refusals share a word, replay sets up only the payments that they show', async () => {
+  const words = 'words: { responseCode: { 0000: 0000, 1000: 1000, otherwise: 4999 } }';
+  const codec = codecOf('standard', [/$/, words]);
+  const ask = terminal();
+  const turns = [
+    ...ask('OK', COFFEE, '4999 DECLINED CLOSED 2'),
+    ...ask('PL', { transactionNo: '27010200000000000002' }, '4999'),
+  ];
+  const file = ReadableStream.from([Buffer.from(recording(turns))]);
+  const { exchanges } = await readScript(file, { codec });
+  expect([...findPayments(exchanges).values()]).toMatchObject([
+    { transactionNo: COFFEE.transactionNo },
+  ]);
 });
