@@ -234,7 +234,7 @@ async function startHaproxy(server) {
     `server node ${server}`,
   ];
   fs.writeFileSync(path.join(folder, 'haproxy.cfg'), `${configuration.join('\n')}\n`);
-  return new Server({
+  const haproxy = await new Server({
     port,
     folder,
     deleteFolder,
@@ -242,6 +242,21 @@ async function startHaproxy(server) {
     readyLine: /as the polling mechanism/,
     killSignal: 'SIGKILL',
   }).start();
+  // It prints that line before it binds, and nothing after.
+  await untilListening(port);
+  return haproxy;
+}
+
+async function untilListening(port) {
+  for (const deadline = Date.now() + START_TIMEOUT_MS; ; await sleep(10)) {
+    const socket = net.connect(port, '127.0.0.1');
+    try {
+      await once(socket, 'connect');
+      return void socket.destroy();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+    }
+  }
 }
 
 /** `args` are redis-server's own, such as `['--maxmemory', '2mb']`. */
