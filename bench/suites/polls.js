@@ -1,9 +1,11 @@
 // Polls a second on one core: the gateway beside three baselines, over HTTP and TCP.
+const fs = require('node:fs');
 const path = require('node:path');
 const { setTimeout: sleep } = require('node:timers/promises');
 const { Command } = require('commander');
 const { startBaseline } = require('../baselines/start');
 const { fillStores } = require('../baselines/store');
+const { barChart } = require('../rig/chart');
 const { median, percent, table, times, whole, withSpread } = require('../rig/figures');
 const { FLOOD_SETTINGS, startGateway } = require('../rig/gateway');
 const { planConnections, underLoad } = require('../rig/load');
@@ -119,6 +121,15 @@ function printFigures(entries, gatewayEntries) {
   console.log('A server whose core is not full was held back by the load core or the disk.');
 }
 
+function writeChart(file, entries) {
+  const bars = entries.map(({ label, server, rounds }) => ({
+    label,
+    value: median(rounds.map(({ rate }) => rate)),
+    ours: server.name === 'gateway',
+  }));
+  fs.writeFileSync(file, barChart('Polls a second on one core', bars));
+}
+
 async function printProfile({ server, protocolName, load }, { profile, seconds }) {
   const file = path.resolve(profile, `gateway-${protocolName}.cpuprofile`);
   const summary = await underLoad(load, () =>
@@ -167,6 +178,7 @@ async function run(options) {
   );
   const gatewayEntries = entries.filter((entry) => entry.server === gateway);
   printFigures(entries, gatewayEntries);
+  if (options.chart) writeChart(options.chart, entries);
   if (options.profile) for (const entry of gatewayEntries) await printProfile(entry, options);
 
   await Promise.all([gateway, ...baselines].map((server) => server.stop()));
@@ -183,5 +195,6 @@ module.exports = new Command('polls')
   .option('--connections <count>', 'each has one request in flight', count, 256)
   .option('--terminals <count>', 'each has its own merchant and key', count, 200)
   .option('--payments <count>', `(default: ${DEFAULT_PAYMENTS}, or one a terminal if more)`, count)
+  .option('--chart <file>', 'write the rates as an SVG chart')
   .option('--profile <folder>', 'write CPU profiles of the gateway, from one more round')
   .action(run);
