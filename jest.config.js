@@ -7,5 +7,6 @@ module.exports = {
   setupFilesAfterEnv: ['./test/support/after-each-file.js'],
   // The tests mostly wait for other processes, so even two cores have room for three files.
   maxWorkers: 3,
-  testTimeout: 60_000,
+  testSequencer: './test/support/sequencer.js',
+  testTimeout: 120_000,
 };

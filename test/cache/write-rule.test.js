@@ -21,7 +21,9 @@ beforeAll(async () => {
   clock = new LedgerClock(ledger.relay);
   await clock.read();
   cache = new SnapshotCache({ url: server.url }, clock, silent, metrics);
-  await cache.start(ledger.relay, { every: (_ms, _name, pass) => (relayPass = pass) });
+  const passes = {};
+  await cache.start(ledger.relay, { every: (_ms, name, pass) => (passes[name] = pass) });
+  relayPass = passes.relay;
   redis = new Redis(server.url);
   onCleanUp(async () => {
     redis.disconnect();

@@ -45,6 +45,18 @@ const story = fc
   )
   .map(([opening, rounds]) => [opening, ...rounds]);
 
+/** Random stories reach a refund's rarer ends only if their races fall right. These always do. */
+const REFUND_STORIES = ['refunded', 'refund_failed'].map((result) => {
+  const refund = { type: 'refund', node: 0, tcp: false, refundNo: 'R1', amount: AMOUNT };
+  const reported = { node: 1, channel: CHANNELS[0] };
+  return [
+    [{ ...reported, type: 'approved', approvalNo: 'A1', amount: AMOUNT }],
+    [refund],
+    [{ ...reported, type: result, refundNo: 'R1' }],
+    [refund],
+  ];
+});
+
 let cluster, desk, wallets, tills;
 beforeAll(async () => {
   [cluster, desk] = await Promise.all([startCluster({ nodes: 2 }), startOrderDesk()]);
@@ -138,7 +150,8 @@ async function play(rounds) {
 
 describe('every answer fits the model, and every approval is kept or given back once', () => {
   // In parts, so that no number of RUNS outlasts a test's time-out.
-  const parts = chunksOf(fc.sample(story, RUNS), STORIES_PER_TEST).map((stories) => [stories]);
+  const all = [...fc.sample(story, RUNS), ...REFUND_STORIES];
+  const parts = chunksOf(all, STORIES_PER_TEST).map((stories) => [stories]);
   test.each(parts)(`seed ${RUNS.seed}, part %#`, async (stories) => {
     const playOrTell = (rounds) =>
       play(rounds).catch((cause) => {

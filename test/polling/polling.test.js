@@ -173,15 +173,16 @@ test('2,000 polls that hit cause no ledger statement of their own', async () => 
   expect(log()).toContain(payment.transactionNo);
 
   // Rounds in which a starved node fell back to the ledger do not count.
+  const ROUND = 50;
   let [hits, seconds, written] = [0, 0, ''];
   while (hits < 2000) {
     const before = await polls(watched.node, { source: 'cache' });
     const [startMs, offset] = [performance.now(), log().length];
-    for (let n = 0; n < 200; n++) {
+    for (let n = 0; n < ROUND; n++) {
       expect((await (n % 2 ? http : tcp).lookUp(payment)).code).toBe('1000');
     }
-    if ((await polls(watched.node, { source: 'cache' })) - before < 200) continue;
-    hits += 200;
+    if ((await polls(watched.node, { source: 'cache' })) - before < ROUND) continue;
+    hits += ROUND;
     written += log().slice(offset);
     seconds += (performance.now() - startMs) / 1000;
   }
