@@ -2,7 +2,7 @@ import { type Envelope, envelopeOf } from './envelope';
 import { checkValue, fieldCodec, UNREADABLE } from './field-codec';
 import type { Direction, Field, Format, Message, Profile, Value, Values } from './profile';
 import { possibleCodes } from './shared-codes';
-import { type ReplyWriters, replyWriters, type Step, type Writer, writerOf } from './writers';
+import { type ReplyWriter, replyWriters, type Step, type Writer, writerOf } from './writers';
 
 export interface Decoded {
   direction: Direction;
@@ -34,14 +34,11 @@ export interface PlacedField {
   instant: string | undefined;
 }
 
-/** A reply less its echoes and the time, which many requests of one type can share. */
-export type Draft = readonly string[];
-
 /** How one type's frames are read and written. */
 interface Plan {
   steps: Record<Direction, Step[]>;
   request: Writer[];
-  reply: ReplyWriters;
+  reply: ReplyWriter[];
 }
 
 /** Turns whole frames into values and back, in both directions, for any profile. */
@@ -88,24 +85,14 @@ export class Codec {
     for (const field of message.request) {
       if (field.role === 'value') checkValue(field, values[field.name]);
     }
-    return this.envelope.seal(writeRun(this.plans.get(message)!.request, values));
+    const fields = this.plans.get(message)!.request.map((write) => write(values));
+    return this.envelope.seal(fields.join(''));
   }
 
   /** Always at full length. `values` holds the `responseCode`. Throws as `encodeRequest` does. */
   encodeReply(request: Decoded, values: Values): string {
-    return this.completeReply(request, this.draftReply(request.message, values));
-  }
-
-  draftReply(message: Message | undefined, values: Values): Draft {
-    return this.plans.get(message)!.reply.runs.map((run) => writeRun(run, values));
-  }
-
-  completeReply(request: Decoded, draft: Draft): string {
-    const { gaps } = this.plans.get(request.message)!.reply;
-    let content = draft[0]!;
-    for (let index = 0; index < gaps.length; index++) {
-      content += gaps[index]!(request) + draft[index + 1]!;
-    }
+    let content = '';
+    for (const write of this.plans.get(request.message)!.reply) content += write(values, request);
     return this.envelope.seal(content);
   }
 
@@ -237,6 +224,3 @@ function readFields(content: string, start: number, steps: Step[], decoded: Deco
   }
   return at;
 }
-
-/** `join` gives one flat string, which is quicker to copy than a chain of concatenations. */
-const writeRun = (run: Writer[], values: Values) => run.map((write) => write(values)).join('');

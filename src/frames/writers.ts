@@ -12,11 +12,7 @@ interface Echoed {
   raw: string[];
 }
 
-/** Runs of fields that follow from the values, and between them gaps that do not. */
-export interface ReplyWriters {
-  runs: Writer[][];
-  gaps: ((request: Echoed) => string)[];
-}
+export type ReplyWriter = (values: Values, request: Echoed) => string;
 
 export function writerOf(step: Step, type: string | undefined): Writer {
   const { role, source, separator = '' } = step;
@@ -24,13 +20,13 @@ export function writerOf(step: Step, type: string | undefined): Writer {
   const always = (bytes: string) => () => bytes;
   if (role === 'constant' || role === 'filler') return always(step.bytes + separator);
   if (source === 'type') return always(write(type) + separator);
+  if (separator === '') return (values) => write(values[source]);
   return (values) => write(values[source]) + separator;
 }
 
 /** With no `type`, as for a request of an unknown one, the request's is echoed. */
-export function replyWriters(reply: Step[], request: Step[], type?: string): ReplyWriters {
-  const runs: Writer[][] = [[]];
-  const gaps: ReplyWriters['gaps'] = [];
+export function replyWriters(reply: Step[], request: Step[], type?: string): ReplyWriter[] {
+  const writers: ReplyWriter[] = [];
   let lastEcho: { start: number; end: number } | undefined;
 
   for (const step of reply) {
@@ -44,13 +40,12 @@ export function replyWriters(reply: Step[], request: Step[], type?: string): Rep
       continue;
     }
     lastEcho = start < 0 ? undefined : { start, end: start + width };
-    if (lastEcho) gaps.push(copyOf(lastEcho, step.blank));
-    else if (isEcho) gaps.push(echoOf(step, index));
-    else if (role === 'value' && source === 'now') gaps.push(clockOf(step));
-    else runs.at(-1)!.push(writerOf(step, type));
-    if (runs.length === gaps.length) runs.push([]);
+    if (lastEcho) writers.push(copyOf(lastEcho, step.blank));
+    else if (isEcho) writers.push(echoOf(step, index));
+    else if (role === 'value' && source === 'now') writers.push(clockOf(step));
+    else writers.push(writerOf(step, type));
   }
-  return { runs, gaps };
+  return writers;
 }
 
 /** Where the echoed field stands in every request, or -1 if that varies. */
@@ -64,14 +59,14 @@ function fixedOffsetOf(echo: Step, request: Step[], index: number): number {
 
 const copyOf =
   (span: { start: number; end: number }, blank: string) =>
-  ({ content }: Echoed) => {
+  (_values: Values, { content }: Echoed) => {
     const bytes = content.slice(span.start, span.end);
     return content.length >= span.end ? bytes : bytes.padEnd(span.end - span.start, blank);
   };
 
 const echoOf =
   ({ width, separator, blank }: Step, index: number) =>
-  ({ raw }: Echoed) => {
+  (_values: Values, { raw }: Echoed) => {
     const bytes = (raw[index] ?? '').slice(0, width);
     return separator === undefined ? bytes.padEnd(width, blank) : bytes + separator;
   };
