@@ -1,5 +1,6 @@
 // The composition root: everything is wired here, by hand.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
 import { QueryCache } from './cache/query-cache';
 import { SnapshotCache } from './cache/snapshot-cache';
 import { ChannelService } from './channels/channel-service';
@@ -44,6 +45,8 @@ const LEDGER_SILENCE_MS = 2000;
 const IN_FLIGHT_GRACE_MS = 6000;
 
 export async function createGateway(config: Config, database: Database, log: Log) {
+  // Left alone, the heap grows to four times what is alive, and every terminal is always alive.
+  setFlagsFromString('--heap-growing-percent=50');
   await prepareDatabase(database.url, config.mode);
 
   const metrics = new Metrics();

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Position } from '../ledger/changes';
 import { type DirectoryIds, readEntries, readIds } from '../ledger/directory';
 import type { Ledger } from '../ledger/ledger';
+import type { Session } from '../ledger/pool';
 import {
   type Channel,
   ENTRY_KINDS,
@@ -86,7 +87,7 @@ export class Directory {
     await this.followChanges();
     // An import can take long to read, and meanwhile the entries that we hold must stay fresh.
     while (this.unread[0]) {
-      await this.load(this.unread[0]);
+      await this.load(this.unread[0], this.ledger.directory);
       this.unread.shift();
       if (performance.now() - this.editedByMs > DIRECTORY_INTERVAL_MS) await this.followChanges();
     }
@@ -105,7 +106,7 @@ export class Directory {
     for (const kind of ENTRY_KINDS) {
       const canWait = (id: string) => sameHistory && kind !== 'channels' && !this[kind].has(id);
       const edited = changed[kind].filter((id) => !canWait(id));
-      for (const page of pagesOf(kind, edited)) await this.load(page);
+      await this.loadAll(pagesOf(kind, edited), sameHistory);
       added.push(...pagesOf(kind, changed[kind].filter(canWait)));
     }
     this.unread.push(...added);
@@ -138,8 +139,19 @@ export class Directory {
     }
   }
 
-  private async load({ kind, ids }: Page): Promise<void> {
-    const session = this.ledger.directory;
+  /** A whole copy uses two connections, so that the ledger reads one page while we apply another. */
+  private async loadAll(pages: Page[], sameHistory: boolean): Promise<void> {
+    const { directory, office } = this.ledger;
+    const sessions = sameHistory ? [directory] : [directory, office];
+    const readers = sessions.map(async (session) => {
+      for (let page = pages.pop(); page; page = pages.pop()) await this.load(page, session);
+    });
+    // Neither may outlive a failure of the other, or its old page could land on a newer one.
+    await Promise.allSettled(readers);
+    await Promise.all(readers);
+  }
+
+  private async load({ kind, ids }: Page, session: Session): Promise<void> {
     if (kind === 'channels') {
       const rows = await readEntries(session, kind, ids);
       for (const row of rows) this.channels.set(row.channelId, row);
