@@ -10,6 +10,7 @@ const { planConnections, underLoad } = require('../rig/load');
 const { claimCores, describeMachine, residentMegabytes, startMeter } = require('../rig/machine');
 const { count, duration, someOf } = require('../rig/options');
 const { populate } = require('../rig/population');
+const { PROFILE_ARGUMENTS, profileDuring } = require('../rig/profile');
 const { tcp } = require('../rig/protocols');
 const { startStores } = require('../rig/stores');
 
@@ -58,7 +59,7 @@ async function idle({ gateway, terminals }, options) {
 }
 
 /** Runs each entry's load in turn, and gives it the rates of the rounds after the first. */
-async function runRounds(entries, { rounds, seconds }) {
+async function runRounds(entries, { rounds, seconds, profile }) {
   for (let round = 0; round <= rounds; round++) {
     for (const entry of round % 2 ? entries.toReversed() : entries) {
       const figures = await entry.load(async (tally) => {
@@ -73,6 +74,10 @@ async function runRounds(entries, { rounds, seconds }) {
       if (round > 0) (entry.rounds ??= []).push(figures);
     }
   }
+  const { server, load, name = 'reconnecting' } = entries.findLast(({ server }) => server.admin);
+  if (!profile) return;
+  const file = `${profile}/${name}.cpuprofile`;
+  console.log(await load(() => profileDuring(server, file, () => sleep(1000 * seconds))));
 }
 
 const ratesOf = ({ rounds }, figure) => rounds.map((round) => round[figure]);
@@ -163,7 +168,8 @@ async function run(options) {
   const setting = { core: cores.server, postgres: stores.postgres, redis: stores.redis };
   const TILLGATE_TCP_PROFILES = PERSISTENT_PROFILES.map((name) => `0:${name}`).join();
   const settings = { ...FLOOD_SETTINGS, TILLGATE_TCP_PROFILES };
-  const gateway = await startGateway({ ...setting, settings });
+  const nodeArguments = options.profile ? PROFILE_ARGUMENTS : [];
+  const gateway = await startGateway({ ...setting, settings, nodeArguments });
   const paymentCount = Math.max(options.payments, TERMINALS);
   const terminals = await populate(gateway, { terminalCount: TERMINALS, paymentCount });
 
@@ -183,4 +189,5 @@ module.exports = new Command('terminals')
   .option('--seconds <seconds>', 'length of a round', duration, 1.5)
   .option('--payments <count>', 'that are polled', count, 2000)
   .option('--idle <count>', 'idle connections, if the file limit allows', count, 50_000)
+  .option('--profile <folder>', 'write CPU profiles of the gateway, from one more round')
   .action(run);

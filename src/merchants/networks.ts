@@ -1,12 +1,15 @@
-import { isIP } from 'node:net';
+import { isIP, isIPv4 } from 'node:net';
 import ipaddr from 'ipaddr.js';
 
 export type Address = ipaddr.IPv4 | ipaddr.IPv6;
 export type Network = [Address, number];
 
 /** A dual-stack socket reports 10.0.0.1 as ::ffff:10.0.0.1; this undoes that. */
-export const parseAddress = (text: string | undefined): Address | undefined =>
-  text && ipaddr.isValid(text) ? ipaddr.process(text) : undefined;
+export function parseAddress(text: string | undefined): Address | undefined {
+  // The general parser would read each new connection's address three times over.
+  if (text && isIPv4(text)) return new ipaddr.IPv4(text.split('.').map(Number));
+  return text && ipaddr.isValid(text) ? ipaddr.process(text) : undefined;
+}
 
 /** A CIDR, or one address. `isIP` keeps out spellings such as 010.1, which read as something else. */
 export function parseNetwork(text: string): Network | undefined {

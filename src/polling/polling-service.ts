@@ -12,7 +12,13 @@ import { LedgerLookups, type Lookup } from './ledger-lookups';
 import type { PollTally } from './poll-tally';
 
 /** A full batch leaves before its turn ends, so that Redis works while the node reads on. */
-const CACHE_LIMITS = { maxSize: 128, maxInFlight: 1000, maxQueuedBatches: 100, maxWaitMs: 1000 };
+const CACHE_LIMITS = {
+  maxSize: 128,
+  maxInFlight: 1000,
+  maxQueuedBatches: 100,
+  maxWaitMs: 1000,
+  lingerMs: 2,
+};
 
 type Source = 'cache' | 'ledger';
 

@@ -9,7 +9,11 @@ export interface BatchLimits {
   maxInFlight: number;
   maxQueuedBatches: number;
   maxWaitMs: number;
+  /** How long a small batch may stay open while every turn adds to it. */
+  lingerMs?: number;
 }
+
+const SMALL_BATCH = 32;
 
 /**
  * Gathers the jobs of one event-loop turn, or of the time spent waiting for a free slot, into one
@@ -41,10 +45,21 @@ export class Batcher<T extends Job> {
   private schedule(): void {
     if (this.scheduled) return;
     this.scheduled = true;
-    setImmediate(() => {
+    setImmediate(() => this.endTurn(0));
+  }
+
+  /** Node accepts one connection a turn, so polls that each connect would each go alone. */
+  private endTurn(sizeBefore: number): void {
+    const { lingerMs = 0 } = this.limits;
+    const oldest = this.queue[0];
+    const size = oldest?.jobs.length ?? 0;
+    const isGrowing = size > sizeBefore && size < SMALL_BATCH;
+    if (isGrowing && performance.now() - oldest!.openedAtMs < lingerMs) {
+      setImmediate(() => this.endTurn(size));
+    } else {
       this.scheduled = false;
       this.send();
-    });
+    }
   }
 
   private send(): void {

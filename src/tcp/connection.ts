@@ -1,4 +1,5 @@
 import type { Socket } from 'node:net';
+import { TLSSocket } from 'node:tls';
 import type { Codec, Decoded } from '../frames/codec';
 import { hasControlBytes, type Operation } from '../frames/profile';
 import { type Piece, Splitter } from '../frames/splitter';
@@ -199,7 +200,11 @@ export class Connection implements Member, Wire, Asker {
     if (this.state === 'finishing' && this.handshake?.awaitsAck && this.socket.readable) return;
     this.state = 'ended';
     this.stalledSeconds = 0;
-    this.socket.end();
+    const { socket } = this;
+    // With nothing left either way, closing says as much as ending, in one system call less.
+    const isSpent = socket.readableEnded && socket.writableLength === 0;
+    if (isSpent && !(socket instanceof TLSSocket)) socket.destroy();
+    else socket.end();
   }
 
   private take({ kind, bytes }: Piece): void {
