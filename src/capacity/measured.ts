@@ -1,7 +1,7 @@
 /** What one 2-core machine measured; docs/performance.md has the hardware and the methods. */
 export const MEASURED = {
   /** `npm run bench -- polls` */
-  pollsPerCoreSecond: { http: 20_000, tcp: 36_000 },
+  pollsPerCoreSecond: { http: 25_000, tcp: 45_000 },
 
   // The rest is from `npm run bench -- capacity`, for a payment that is created, scanned, approved
   // and confirmed.
