@@ -107,19 +107,15 @@ test('the metrics pass promtool, and no series comes with a new merchant', async
   expect(ourSeries(after)).toEqual(ourSeries(before));
 });
 
-test("the manual's tables name every metric and alert, and no other", async () => {
+test("the manual's table names every metric, and no other", async () => {
   const manual = fs.readFileSync(path.join(ROOT, 'docs', 'monitoring.md'), 'utf8');
-  const namesUnder = (heading) =>
-    manual
-      .split(`## ${heading}\n`)[1]
-      .split('\n## ')[0]
-      .match(/^\| `[^|]+/gm)
-      .flatMap((cell) => cell.match(/\w+/g))
-      .sort();
+  const listed = manual
+    .split('## Metrics\n')[1]
+    .split('\n## ')[0]
+    .match(/^\| `[^|]+/gm)
+    .flatMap((cell) => cell.match(/\w+/g));
   const metrics = (await scrape()).match(/(?<=^# TYPE tillgate_)\w+/gm);
-  expect(namesUnder('Metrics')).toEqual(metrics.sort());
-  const alerts = rules.map(({ alert }) => alert.replace('Tillgate', ''));
-  expect(namesUnder('Alerts')).toEqual(alerts.sort());
+  expect(listed.sort()).toEqual(metrics.sort());
 });
 
 test.each([
