@@ -1,30 +1,99 @@
-import { HttpPool, type Response } from './http-pool';
+import { type Dispatcher, Pool } from 'undici';
 import { type Answer, type Credentials, type Link, NO_ANSWER, type Request } from './link';
-import { PATIENCE_MS, timeoutMsOf } from './link';
+import { PATIENCE_MS } from './link';
 
+const MAX_RESPONSE_BYTES = 1 << 20;
+
+/**
+ * Keep-alive connections, opened as needed, each with one request in flight. It uses undici's
+ * lowest API, since a load test that made a stream of each response would measure itself.
+ */
 export class HttpLink implements Link {
-  private readonly pool: HttpPool;
+  private readonly pool: Pool;
+  private readonly prefix: string;
 
   constructor(url: URL, maxConnections: number) {
-    this.pool = new HttpPool(url, maxConnections);
+    this.prefix = url.pathname.replace(/\/$/, '');
+    this.pool = new Pool(url.origin, {
+      connections: maxConnections,
+      maxResponseSize: MAX_RESPONSE_BYTES,
+    });
   }
 
   send({ posId, key }: Credentials, request: Request): Promise<Answer> {
-    const [path, body] = routeOf(request);
-    const headers = `Authorization: Bearer ${key}\r\n`;
-    return this.pool
-      .request(`/v1/pos/${posId}${path}`, headers, body, timeoutMsOf(request))
-      .then(answerOf);
+    const [route, body] = routeOf(request);
+    const path = `/v1/pos/${posId}${route}`;
+    const headers = { Authorization: `Bearer ${key}` };
+    if (body !== undefined) return this.post(path, headers, body);
+    const heldMs = request.operation === 'wait' ? request.wait * 1000 : 0;
+    return this.dispatch({ method: 'GET', path: this.prefix + path, headers }, heldMs);
   }
 
-  /** For playing a wallet. The body must be ASCII. */
-  post(path: string, headers: Record<string, string>, body: string): Promise<Answer> {
-    const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}\r\n`);
-    return this.pool.request(path, lines.join(''), body, PATIENCE_MS).then(answerOf);
+  post(path: string, headers: Record<string, string>, json: string): Promise<Answer> {
+    return this.dispatch({
+      method: 'POST',
+      path: this.prefix + path,
+      headers: { ...headers, 'Content-Type': 'application/json' },
+      body: json,
+    });
   }
 
   close(): void {
-    this.pool.close();
+    void this.pool.destroy();
+  }
+
+  private dispatch(options: Dispatcher.DispatchOptions, heldMs = 0): Promise<Answer> {
+    return new Promise((resolve) => {
+      this.pool.dispatch(options, new Reception(resolve, PATIENCE_MS + heldMs));
+    });
+  }
+}
+
+/** Gathers one response. The pool's own time-outs would leave out the wait for a connection. */
+class Reception implements Dispatcher.DispatchHandler {
+  private readonly timer: NodeJS.Timeout;
+  private readonly chunks: Buffer[] = [];
+  private status = 0;
+  private controller: Dispatcher.DispatchController | undefined;
+  private lateness: Error | undefined;
+
+  constructor(
+    private readonly resolve: (answer: Answer) => void,
+    timeoutMs: number,
+  ) {
+    this.timer = setTimeout(() => this.giveUp(), timeoutMs);
+  }
+
+  onRequestStart(controller: Dispatcher.DispatchController): void {
+    this.controller = controller;
+    if (this.lateness) controller.abort(this.lateness);
+  }
+
+  onResponseStart(_controller: unknown, status: number): void {
+    this.status = status;
+  }
+
+  onResponseData(_controller: unknown, chunk: Buffer): void {
+    this.chunks.push(chunk);
+  }
+
+  onResponseEnd(): void {
+    this.finish(answerOf(this.status, Buffer.concat(this.chunks).toString()));
+  }
+
+  onResponseError(): void {
+    this.finish(NO_ANSWER);
+  }
+
+  private giveUp(): void {
+    this.lateness = new Error('No answer in time.');
+    this.controller?.abort(this.lateness);
+    this.finish(NO_ANSWER);
+  }
+
+  private finish(answer: Answer): void {
+    clearTimeout(this.timer);
+    this.resolve(answer);
   }
 }
 
@@ -53,13 +122,12 @@ function routeOf(request: Request): [path: string, body?: string] {
 
 type Body = { responseCode?: string; payment?: object; outcome?: string };
 
-function answerOf(response: Response | undefined): Answer {
-  if (!response) return NO_ANSWER;
-  const foreign = () => ({ code: `HTTP ${response.status}`, fields: {} });
+function answerOf(status: number, text: string): Answer {
+  const foreign = () => ({ code: `HTTP ${status}`, fields: {} });
   try {
-    const body = JSON.parse(response.body) as Body;
+    const body = JSON.parse(text) as Body;
     const { responseCode, payment, outcome } = body;
-    if (response.status >= 300) {
+    if (status >= 300) {
       return responseCode ? { code: responseCode, fields: { ...payment } } : foreign();
     }
     return { code: responseCode ?? '0000', fields: payment ? { ...payment, outcome } : body };

@@ -29,9 +29,6 @@ export const NO_ANSWER: Answer = { code: 'no answer', fields: {} };
 /** Beyond the time for which a wait asks to be held. */
 export const PATIENCE_MS = 10_000;
 
-export const timeoutMsOf = (request: Request) =>
-  PATIENCE_MS + (request.operation === 'wait' ? request.wait * 1000 : 0);
-
 /** Codes below 4000 are a payment's status. */
 export const succeeded = ({ code }: Answer) => code < '4000';
 

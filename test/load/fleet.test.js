@@ -1,5 +1,6 @@
 // The fleet and its HTTP client, against servers that misbehave as proxies and slow gateways do.
 const { once } = require('node:events');
+const http = require('node:http');
 const net = require('node:net');
 const { setImmediate: nextTurn } = require('node:timers/promises');
 const { Fleet, NOT_SENT } = require('../../dist/load/fleet');
@@ -41,6 +42,14 @@ test('latency counts from when a poll was due, not from when it was sent', () =>
   expect(periods).toHaveLength(20);
 });
 
+/** With one connection, so that a second request waits for the first. */
+async function linkTo(server, prefix = '') {
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const link = new HttpLink(new URL(`http://127.0.0.1:${server.address().port}${prefix}`), 1);
+  onCleanUp(() => [link.close(), server.close()]);
+  return link;
+}
+
 const OK = 'HTTP/1.1 200 OK\r\n';
 const BODY = '{"responseCode":"1000"}';
 
@@ -49,7 +58,7 @@ test.each([
   ['with a length', `${OK}content-length: 23\r\n\r\n${BODY}`, '1000'],
   ['in chunks', `${OK}Transfer-Encoding: chunked\r\n\r\n3\r\n{"r\r\n14\r\n${BODY.slice(3)}\r\n0\r\n\r\n`, '1000'],
   ['that ends its connection', `${OK}Connection: close\r\nContent-Length: 23\r\n\r\n${BODY}`, '1000'],
-  ["that is a proxy's page", 'HTTP/1.0 502 Bad Gateway\r\n\r\n<html>', 'HTTP 502'],
+  ["that is a proxy's page", 'HTTP/1.0 502 Bad Gateway\r\nConnection: close\r\n\r\n<html>', 'HTTP 502'],
   ['that is cut short', `${OK}Connection: close\r\nContent-Length: 99\r\n\r\n${BODY}`, 'no answer'],
 ])('a response %s, a byte at a time', async (_, response, code) => {
   const server = net.createServer({ noDelay: true }, (socket) => {
@@ -58,10 +67,38 @@ test.each([
       if (response.includes('close')) socket.end();
     });
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const link = new HttpLink(new URL(`http://127.0.0.1:${server.address().port}`), 1);
-  onCleanUp(() => [link.close(), server.close()]);
-
+  const link = await linkTo(server);
   const answers = await Promise.all([link.send(TERMINAL, POLL), link.send(TERMINAL, POLL)]);
   expect(answers.map((answer) => answer.code)).toEqual([code, code]);
+});
+
+test('ten seconds fail a request, even one that still waits for a connection', async () => {
+  const asked = [];
+  const server = http.createServer(({ url }, response) => {
+    if (asked.push(url) > 1) response.end(BODY);
+  });
+  const link = await linkTo(server, '/gateway/');
+  const poll = (transactionNo) => link.send(TERMINAL, { ...POLL, transactionNo });
+  const timers = jest.spyOn(global, 'setTimeout');
+  const unanswered = [poll('sent'), poll('queued')];
+  const deadlines = timers.mock.calls.filter(([, delayMs]) => delayMs === 10_000);
+  timers.mockRestore();
+
+  await once(server, 'request');
+  for (const [expire] of deadlines) expire();
+  expect((await Promise.all(unanswered)).map(({ code }) => code)).toEqual(
+    Array(2).fill('no answer'),
+  );
+  expect((await poll('later')).code).toBe('1000');
+  expect(asked).toEqual(['sent', 'later'].map((name) => `/gateway/v1/pos/POS-1/payments/${name}`));
+});
+
+test('closing a link ends its requests, and refuses later ones', async () => {
+  const server = http.createServer();
+  const link = await linkTo(server);
+  const answers = [link.send(TERMINAL, POLL), link.send(TERMINAL, POLL)];
+  await once(server, 'request');
+  link.close();
+  answers.push(link.send(TERMINAL, POLL));
+  expect((await Promise.all(answers)).map(({ code }) => code)).toEqual(Array(3).fill('no answer'));
 });
