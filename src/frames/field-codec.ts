@@ -1,9 +1,9 @@
 // One field's bytes and its value. All that depends on the profile is decided once, here.
 import iconv from 'iconv-lite';
 import { fromHex, toHex } from './bytes';
-import type { Field, Value } from './profile';
+import { digitsIn, type Field, type Value } from './profile';
 import { TimeFormat } from './times';
-import { isIdentifier, NUMBERS } from './vocabulary';
+import { isIdentifier, LONGEST, NUMBERS } from './vocabulary';
 
 /** What `read` gives for bytes that the field cannot hold. */
 export const UNREADABLE = Symbol('unreadable');
@@ -73,10 +73,10 @@ function trimmer({ align, pad }: Field): (text: string) => string {
   };
 }
 
-const isNumeric = ({ format, source, width, bcd }: Field) =>
-  format === 'number' &&
-  !isIdentifier(source) &&
-  (NUMBERS.includes(source) || width * (bcd ? 2 : 1) <= MAX_EXACT_DIGITS);
+const isNumeric = (field: Field) =>
+  field.format === 'number' &&
+  !isIdentifier(field.source) &&
+  (NUMBERS.includes(field.source) || digitsIn(field) <= MAX_EXACT_DIGITS);
 
 function reader(field: Field, textOf: FieldCodec['text']): FieldCodec['read'] {
   if (field.words && field.source === field.name) {
@@ -103,6 +103,11 @@ function writer(field: Field, charset: string, times: TimeFormat | undefined) {
   let write = place;
   if (field.format === 'text') write = (text) => place(cutToFit(text, charset, field.width));
   if (times) write = (text) => place(text.length === ISO_LENGTH ? times.write(text) : text);
+  if (field.source === 'statusVersion') {
+    // Only edits in SQL can take a version past four digits, and a till must still learn its result.
+    const highest = 10 ** Math.max(LONGEST.get(field.source)!, digitsIn(field)) - 1;
+    write = (version) => place(Number(version) > highest ? String(highest) : version);
+  }
   if (field.words) {
     const written = new Map<string, string>();
     const { words } = field;

@@ -117,3 +117,5 @@ export const hasControlBytes = ({ greeting, acknowledge, replyAcks, farewell }: 
 /** The most bytes that these fields take, separators included. */
 export const widthOf = (fields: Field[]) =>
   fields.reduce((sum, field) => sum + field.width + (field.separator?.length ?? 0), 0);
+
+export const digitsIn = ({ width, bcd }: Field) => width * (bcd ? 2 : 1);

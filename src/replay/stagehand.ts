@@ -1,4 +1,5 @@
 import type { Codec } from '../frames/codec';
+import { digitsIn } from '../frames/profile';
 import { isBarred, type Payment } from './payments';
 import { planSteps, type Step } from './plan';
 import { type Login, randomDigits, type SandboxApi } from './sandbox-api';
@@ -9,9 +10,7 @@ import type { Names, Numbers } from './translation';
 /** The longest stand-in, up to twelve digits, that every request's field of this name can hold. */
 export function aliasLengthOf({ profile }: Codec, name: string): number {
   const fields = [...profile.messages.values()].flatMap(({ request }) => request);
-  const widths = fields
-    .filter((field) => field.name === name)
-    .map((f) => f.width * (f.bcd ? 2 : 1));
+  const widths = fields.filter((field) => field.name === name).map(digitsIn);
   return Math.min(12, ...widths);
 }
 

@@ -30,6 +30,21 @@ test('a refusal has its full length, with absent values as spaces', async () => 
   expect(String(await tcp.readFrame())).toBe(`0146PL000008POS-0001        4042${' '.repeat(118)}`);
 });
 
+test('a version past four digits reads 9999, and hides no result', async () => {
+  const edited = await new HttpTill(cluster.node, terminal).newPayment();
+  // As if an operator's script had changed it that often.
+  await cluster.sql(
+    `SET session_replication_role = replica;
+     UPDATE payments SET status_version = 9999 WHERE transaction_no = '${edited.transactionNo}'`,
+  );
+  const cancelled = { code: '2003', payment: { status: 'CANCELED', statusVersion: 9999 } };
+  expect(await tcp.cancel(edited)).toMatchObject(cancelled);
+  expect(await tcp.wait(edited, { after: 9999, wait: 60 })).toMatchObject(cancelled);
+  expect(await tcp.lookUp(edited)).toMatchObject(cancelled);
+  const overHttp = await new HttpTill(cluster.node, terminal).lookUp(edited);
+  expect(overHttp.payment.statusVersion).toBe(10_000);
+});
+
 test('echo and keep-alive need no sign-on', async () => {
   const stranger = await TcpTerminal.connect(cluster.node, terminal);
   stranger.socket.write('0024EC000001POS-0001        0000');
