@@ -24,15 +24,19 @@ function copyOfProject() {
   return root;
 }
 
-test.each([
-  [FUNNEL, 'src/channels/planted.ts', "import '../ledger/payment-writes';"],
-  [SQL, 'src/payments/planted.ts', "export const sql = 'SELECT * FROM payments';"],
-  [REDIS, 'src/polling/planted.ts', "import 'ioredis';"],
-  [ADAPTER, 'src/http/planted.ts', "import '../ledger/ledger';"],
-])('npm run build fails with "%s"', (rule, file, code) => {
-  const cwd = plant(copyOfProject(), file, code);
+test('npm run build fails, and names each rule that is broken', () => {
+  const planted = [
+    [FUNNEL, 'src/channels/planted.ts', "import '../ledger/payment-writes';"],
+    [ADAPTER, 'src/http/planted.ts', "import '../ledger/ledger';"],
+    [SQL, 'src/payments/planted.ts', "export const sql = 'SELECT * FROM payments';"],
+    [REDIS, 'src/polling/planted.ts', "import 'ioredis';"],
+  ];
+  const cwd = copyOfProject();
+  for (const [, file, code] of planted) plant(cwd, file, code);
   const { status, stderr } = spawnSync('npm', ['run', 'build'], { cwd, encoding: 'utf8' });
-  expect(stderr.match(/^src\/.*/gm)).toEqual([`${file}:1: ${rule}.`]);
+  expect(stderr.match(/^src\/.*/gm).sort()).toEqual(
+    planted.map(([rule, file]) => `${file}:1: ${rule}.`),
+  );
   expect(status).toBe(1);
 });
 

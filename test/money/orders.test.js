@@ -70,34 +70,6 @@ test('a cancel whose order cannot be queued changes nothing', async () => {
   expect((await till.lookUp(payment)).code).toBe('0000');
 });
 
-test('a refusal and a redirect are retried under one id, each time signed afresh', async () => {
-  const { desk, wallet, sellAndCancel } = await openShop((response, count) => {
-    response.writeHead([500, 307, 204][count - 1], { Location: '/elsewhere' }).end();
-  });
-  const payment = await sellAndCancel();
-  const { id } = await acceptanceOf(payment);
-
-  expect(desk.received).toMatchObject(Array(3).fill({ id, path: '/orders' }));
-  for (const { body, headers } of desk.received) new Webhook(wallet.secret).verify(body, headers);
-  const [first, , third] = desk.received.map(({ headers }) => Number(headers['webhook-timestamp']));
-  expect(third - first).toBeGreaterThanOrEqual(2);
-});
-
-test('an order follows a corrected notifyUrl, signed for both secrets of a rotation', async () => {
-  const { desk, wallet, sellAndCancel } = await openShop((response) => response.destroy());
-  const payment = await sellAndCancel();
-  await desk.awaitOrders(payment);
-  const moved = await startOrderDesk();
-  const path = `/channels/${wallet.channelId}`;
-  const rotated = await cluster.admin('post', `${path}/rotate`, { overlapSeconds: 600 });
-  await cluster.admin('patch', path, { notifyUrl: moved.notifyUrl, disabled: true }).expect(200);
-
-  const [{ body, headers, order }] = await moved.awaitOrders(payment);
-  for (const secret of [wallet.secret, rotated.body.secret]) {
-    expect(new Webhook(secret).verify(body, headers)).toEqual(order);
-  }
-});
-
 test('an order goes over https to a certificate that the node trusts', async () => {
   const { desk, wallet, sellAndCancel } = await openShop(undefined, { certificate: trusted });
   const payment = await sellAndCancel();
@@ -146,7 +118,36 @@ test('an order that its channel is slow to answer is not sent twice meanwhile', 
   expect((await lease()).attempts).toBe(1);
 });
 
-test.each(['SIGKILL', 'SIGTERM'])('another node takes over after %s', async (signal) => {
+// These mostly wait for a retry or a lease, so they wait together.
+test.concurrent('a refusal and a redirect are retried under one id, signed afresh', async () => {
+  const { desk, wallet, sellAndCancel } = await openShop((response, count) => {
+    response.writeHead([500, 307, 204][count - 1], { Location: '/elsewhere' }).end();
+  });
+  const payment = await sellAndCancel();
+  const { id } = await acceptanceOf(payment);
+
+  expect(desk.received).toMatchObject(Array(3).fill({ id, path: '/orders' }));
+  for (const { body, headers } of desk.received) new Webhook(wallet.secret).verify(body, headers);
+  const [first, , third] = desk.received.map(({ headers }) => Number(headers['webhook-timestamp']));
+  expect(third - first).toBeGreaterThanOrEqual(2);
+});
+
+test.concurrent('an order follows a new notifyUrl, signed for both rotating secrets', async () => {
+  const { desk, wallet, sellAndCancel } = await openShop((response) => response.destroy());
+  const payment = await sellAndCancel();
+  await desk.awaitOrders(payment);
+  const moved = await startOrderDesk();
+  const path = `/channels/${wallet.channelId}`;
+  const rotated = await cluster.admin('post', `${path}/rotate`, { overlapSeconds: 600 });
+  await cluster.admin('patch', path, { notifyUrl: moved.notifyUrl, disabled: true }).expect(200);
+
+  const [{ body, headers, order }] = await moved.awaitOrders(payment);
+  for (const secret of [wallet.secret, rotated.body.secret]) {
+    expect(new Webhook(secret).verify(body, headers)).toEqual(order);
+  }
+});
+
+test.concurrent.each(['SIGKILL', 'SIGTERM'])('another node takes over after %s', async (signal) => {
   const pair = await startCluster({ redis: false });
   const answerSecond = (response, count) => count > 1 && response.end();
   const { desk, sellAndCancel } = await openShop(answerSecond, { where: pair });

@@ -1,28 +1,12 @@
-const fs = require('node:fs');
-const path = require('node:path');
-const {
-  HttpTill,
-  createDatabase,
-  newId,
-  startTillgate,
-  temporaryFolder,
-  waitFor,
-} = require('../support');
+const { HttpTill, newId, startSandbox, waitFor } = require('../support');
 
-let node, keys, till, manualTill;
+let node, till, manualTill;
 const admin = (method, target, body) =>
-  node.adminHttp[method](`/admin/v1${target}`).auth(keys.adminKey, { type: 'bearer' }).send(body);
+  node.adminHttp[method](`/admin/v1${target}`).auth(node.adminKey, { type: 'bearer' }).send(body);
 
 beforeAll(async () => {
-  const folder = temporaryFolder();
-  node = await startTillgate('sandbox', {
-    DATABASE_URL: await createDatabase(),
-    TILLGATE_DATA_DIR: folder,
-    TILLGATE_PAYMENT_TTL_SECONDS: '6',
-    TILLGATE_RATE_LIMIT: '100000',
-  });
-  keys = JSON.parse(fs.readFileSync(path.join(folder, 'keys.json'), 'utf8'));
-  till = new HttpTill(node, { posId: 'POS-0001', key: keys.terminalKey });
+  node = await startSandbox({ TILLGATE_PAYMENT_TTL_SECONDS: '6', TILLGATE_RATE_LIMIT: '100000' });
+  till = new HttpTill(node, { posId: 'POS-0001', key: node.terminalKey });
   await admin('post', '/merchants', { merchantId: 'm', name: 'M', channels: ['manual'] });
   const { body } = await admin('post', '/merchants/m/terminals', { posId: 'M-1' }).expect(201);
   manualTill = new HttpTill(node, body);
@@ -85,7 +69,7 @@ test('`sandbox` carries out refunds and net cancels, and `manual` leaves them op
 
 test('`expired` expires a pending payment now', async () => {
   const payment = await till.newPayment({ amount: 1002 });
-  const merchant = { key: keys.merchantKey };
+  const merchant = { key: node.merchantKey };
   const expire = async () => (await play(payment, { type: 'expired' }, merchant).expect(200)).body;
   expect(await expire()).toMatchObject({ outcome: 'applied', payment: { status: 'EXPIRED' } });
   expect((await expire()).outcome).toBe('ignored');
@@ -97,7 +81,7 @@ test("playing the wallet needs a whole event, and the key of the payment's POS",
   const payment = await manualTill.newPayment();
   await play(payment, approval(payment), { key: 'wrong' }).expect(401);
   await play(payment, approval(payment), till).expect(404);
-  await play(payment, approval(payment), { key: keys.merchantKey }).expect(404);
+  await play(payment, approval(payment), { key: node.merchantKey }).expect(404);
   await play(payment, { type: 'scanned', channelId: 'sandbox' }, manualTill).expect(404);
   const { body } = await play(payment, { type: 'approved', amount: 1 }, manualTill).expect(400);
   expect(body.detail).toContain('approvalNo');

@@ -6,6 +6,25 @@ const { onCleanUp } = require('../support');
 const DESKTOP = { width: 1280, height: 800 };
 const PHONE = { width: 360, height: 740 };
 
+/** Chromium takes only the last such list, so this repeats what matters of Playwright's own. */
+const UNWANTED_FEATURES = [
+  // These reach for the network by themselves.
+  'AimEnabled',
+  'MediaRouter',
+  'NetworkTimeServiceQuerying',
+  'OptimizationHints',
+  'PreconnectToSearch',
+  // This holds input back after a navigation.
+  'PaintHolding',
+  // These start processes that no test uses, and double the cost of a browser and its pages.
+  'InitialWebUI',
+  'PreloadTopChromeWebUI',
+  'SpareRendererForSitePerProcess',
+  'WebUIOmniboxAimPopup',
+  'WebUIOmniboxPopup',
+  'WebUIReloadButton',
+];
+
 let launching;
 const faults = [];
 
@@ -13,7 +32,7 @@ const faults = [];
 async function launch() {
   const browser = await chromium.launch({
     executablePath: locate('chromium'),
-    args: ['--disable-gpu'],
+    args: ['--disable-gpu', `--disable-features=${UNWANTED_FEATURES.join()}`],
   });
   onCleanUp(() => browser.close());
   return browser.newContext({ timezoneId: 'Asia/Seoul', permissions: ['clipboard-read'] });

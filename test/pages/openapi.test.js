@@ -5,10 +5,9 @@ const { promisify } = require('node:util');
 const SwaggerParser = require('@apidevtools/swagger-parser');
 const support = require('../support');
 const { Described } = require('./described');
-const { startSandbox } = require('./sandbox-node');
 
 const { HttpTill, ROOT, UNKNOWN_PAYMENT, Wallet, query, startOrderDesk, temporaryFolder } = support;
-const { waitFor } = support;
+const { startSandbox, waitFor } = support;
 
 let node, pos, admin;
 beforeAll(async () => {

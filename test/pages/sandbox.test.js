@@ -3,9 +3,8 @@ const { promisify } = require('node:util');
 const jsQR = require('jsqr');
 const { PNG } = require('pngjs');
 const { locate } = require('../../scripts/programs');
-const { HttpTill, TcpTerminal, query, waitFor } = require('../support');
+const { HttpTill, TcpTerminal, query, startSandbox, waitFor } = require('../support');
 const browser = require('./browser');
-const { startSandbox } = require('./sandbox-node');
 
 const { PHONE, button, clipboardOf, openPage, overflowOf, region, shows, useByKeyboard } = browser;
 

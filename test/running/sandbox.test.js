@@ -69,10 +69,11 @@ test('a second sandbox on the same files is refused', async () => {
   await till().newPayment();
 });
 
-test.each(['SIGTERM', 'SIGKILL'])('its data and keys survive %s', async (signal) => {
+/** Resolves to how the old process ended. */
+async function expectToSurvive(signal, env) {
   const payment = await till().newPayment();
-  await node.stop(signal);
-  await start();
+  const ending = await node.stop(signal);
+  await start(env);
 
   await approvalOf(payment);
   const asMerchant = new HttpTill(node, { ...terminal, key: keys.merchantKey });
@@ -82,13 +83,17 @@ test.each(['SIGTERM', 'SIGKILL'])('its data and keys survive %s', async (signal)
     .auth(keys.adminKey, { type: 'bearer' })
     .send({ name: 'Renamed' })
     .expect(200);
+  return ending;
+}
+
+test('its data and keys survive SIGKILL', async () => {
+  expect(await expectToSurvive('SIGKILL')).toBe('SIGKILL');
 });
 
-test('it uses Redis when REDIS_URL is set', async () => {
+test('they survive SIGTERM too, and it uses Redis when REDIS_URL is set', async () => {
   const redis = await startRedis();
   onCleanUp(() => redis.stop());
-  expect(await node.stop()).toBe(0);
-  await start({ REDIS_URL: redis.url });
+  expect(await expectToSurvive('SIGTERM', { REDIS_URL: redis.url })).toBe(0);
 
   const payment = await till().newPayment();
   await waitFor(async () => {

@@ -11,7 +11,8 @@ module.exports = async () => {
   locate('pgbouncer');
   locate('curl');
   locate('chromium');
-  const postgres = await startPostgres({ settings: { fsync: 'off' } });
+  // Autovacuum would visit each of a hundred databases every minute, long after its test.
+  const postgres = await startPostgres({ settings: { fsync: 'off', autovacuum: 'off' } });
   onCleanUp(() => postgres.stop());
   process.env.TEST_POSTGRES_URL = postgres.url;
   await migrate(await createDatabase({ name: TEMPLATE, migrated: false }));

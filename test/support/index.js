@@ -18,6 +18,7 @@ module.exports = {
   ...require('./database'),
   ...require('./order-desk'),
   ...require('./processes'),
+  ...require('./sandbox'),
   ...require('./wait-for'),
   ...require('./wallet'),
   HttpTill,
