@@ -1,6 +1,7 @@
 import { Codec } from '../frames/codec';
 import { exampleFile, loadProfile } from '../frames/load-profile';
-import { Conversation, countOf } from './conversation';
+import { Conversation } from './conversation';
+import { countOf } from './count-of';
 import type { CaptureEvent } from './events';
 import { CaptureError, type CaptureSink, type Flow, type FlowSink } from './flows';
 import { readFlows } from './formats';
@@ -15,7 +16,7 @@ export interface CaptureOptions {
   port?: number;
 }
 
-export interface CaptureListener {
+interface CaptureListener {
   event(event: CaptureEvent): void;
   note(text: string): void;
 }

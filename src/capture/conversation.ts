@@ -1,15 +1,13 @@
 import type { Codec, Decoded } from '../frames/codec';
 import { concernsKey, maskKeys } from '../frames/mask';
 import { type Direction, hasControlBytes } from '../frames/profile';
+import { countOf } from './count-of';
 import { type CaptureEvent, type Connection, type FrameEvent, isLoss } from './events';
 import { type Flow, type FlowSink, type Gap, otherSide, type Piece, type Side } from './flows';
 import { FrameFinder } from './frame-finder';
 
 /** Above what the gateway takes from one connection before it answers, waits included. */
 const MAX_UNANSWERED = 32_768;
-
-export const countOf = (count: number, noun: string) =>
-  `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 
 /** One connection between a terminal and the gateway: its frames, and which answers which. */
 export class Conversation implements FlowSink, Connection {

@@ -1,4 +1,4 @@
-import { ACK, ENQ, EOT, NAK } from '../frames/bytes';
+import { CONTROL_BYTES } from '../frames/bytes';
 import type { Codec } from '../frames/codec';
 import { type Direction, hasControlBytes, widthOf } from '../frames/profile';
 import { readProxyHeader } from '../frames/proxy-header';
@@ -11,7 +11,13 @@ export interface Found extends Piece {
   joined: boolean;
 }
 
-export interface Finds {
+/** `bytes` in the segments that `cuts` mark. */
+export function segmentsOf(bytes: string, cuts: readonly number[]): string[] {
+  const ends = cuts.filter((cut) => cut < bytes.length);
+  return [0, ...ends].map((start, index) => bytes.slice(start, ends[index]));
+}
+
+interface Finds {
   found(piece: Found): void;
   /** Bytes that are no whole frame. They are never passed on, since a key in them cannot be masked. */
   skipped(length: number, why: string): void;
@@ -20,7 +26,7 @@ export interface Finds {
 
 const NO_CUTS: readonly number[] = [];
 const CUT_BY_START = 'the capture began inside a frame';
-const ONLY_CONTROL = new RegExp(`^[${ACK}${ENQ}${EOT}${NAK}]*$`);
+const ONLY_CONTROL = new RegExp(`^[${CONTROL_BYTES.join('')}]*$`);
 
 /**
  * Finds the frames of one direction. Where it cannot know that a frame begins, as after a hole, it
@@ -64,9 +70,10 @@ export class FrameFinder {
       bytes = this.held;
     }
     this.splitter?.push(bytes);
-    for (; this.splitter ?? this.recover(searched); searched = 0) {
+    while (this.splitter ?? this.recover(searched)) {
+      searched = 0;
       const splitter = this.splitter!;
-      for (let piece; (piece = splitter.next());) this.give(piece);
+      for (let piece = splitter.next(); piece; piece = splitter.next()) this.give(piece);
       if (!splitter.broken) return;
       this.splitter = undefined;
       this.whyLost = `they do not fit the profile: ${splitter.broken.replace(/\.$/, '')}`;

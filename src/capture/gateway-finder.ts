@@ -18,7 +18,7 @@ const MAX_GATEWAYS = 1000;
 // eslint-disable-next-line no-control-regex
 const TLS_RECORD = /^[\x16\x17]\x03[\x00-\x04]/;
 
-export type Adopt = (flow: Flow, terminal: Side) => FlowSink;
+type Adopt = (flow: Flow, terminal: Side) => FlowSink;
 
 export class GatewayFinder {
   /** Each as address:port. */

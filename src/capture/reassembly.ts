@@ -1,5 +1,5 @@
 import { CaptureError, type CaptureSink, type Side } from './flows';
-import { isKnownLink, type Packet, reversed, segmentOf } from './packet';
+import { isKnownLink, type Packet, reversed, type Segment, segmentOf } from './packet';
 import { TcpConnection } from './tcp-connection';
 
 /** How long a packet that was only captured out of order may take to turn up. */
@@ -38,27 +38,10 @@ export class Reassembly {
     this.count += 1;
     this.nowMs = packet.atMs ?? this.nowMs;
     const segment = segmentOf(packet);
-    if (segment) {
-      this.sawTcp = true;
-      let entry = this.routes.get(segment.route);
-      if (!entry?.connection.owns(entry.side, segment, this.nowMs)) {
-        if (entry) this.forget(entry.connection);
-        entry = this.track(segment.route);
-      }
-      const { connection, side } = entry;
-      if (!connection.ended) {
-        const before = connection.heldBytes;
-        const delivered = connection.streams[0].next + connection.streams[1].next;
-        connection.lastAtMs = Math.max(connection.lastAtMs, this.nowMs);
-        connection.add(side, segment, packet, this.count);
-        this.heldBytes += connection.heldBytes - before;
-        this.watch(connection, connection.streams[0].next + connection.streams[1].next > delivered);
-      }
-    } else if (!isKnownLink(packet.linkType)) {
-      this.unknownLinks.add(packet.linkType);
-    }
-    if (this.heldBytes > MAX_HELD_BYTES || this.hasPassed(this.reviewed, REVIEW_EVERY))
-      this.review();
+    if (segment) this.addSegment(segment, packet);
+    else if (!isKnownLink(packet.linkType)) this.unknownLinks.add(packet.linkType);
+    const isDue = this.heldBytes > MAX_HELD_BYTES || this.hasPassed(this.reviewed, REVIEW_EVERY);
+    if (isDue) this.review();
   }
 
   endConnections(): void {
@@ -73,6 +56,23 @@ export class Reassembly {
       'Capture on an Ethernet or loopback interface, or with tcpdump -i any.';
     if (!this.sawTcp) throw new CaptureError(problem);
     this.sink.note(problem);
+  }
+
+  private addSegment(segment: Segment, packet: Packet): void {
+    this.sawTcp = true;
+    let entry = this.routes.get(segment.route);
+    if (!entry?.connection.owns(entry.side, segment, this.nowMs)) {
+      if (entry) this.forget(entry.connection);
+      entry = this.track(segment.route);
+    }
+    const { connection, side } = entry;
+    if (connection.ended) return;
+
+    const { heldBytes, progress } = connection;
+    connection.lastAtMs = Math.max(connection.lastAtMs, this.nowMs);
+    connection.add(side, segment, packet, this.count);
+    this.heldBytes += connection.heldBytes - heldBytes;
+    this.watch(connection, connection.progress > progress);
   }
 
   private track(route: string) {

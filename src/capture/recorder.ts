@@ -3,9 +3,9 @@ import type { Socket } from 'node:net';
 import type { Codec } from '../frames/codec';
 import { maskKeys } from '../frames/mask';
 import type { Direction } from '../frames/profile';
-import { countOf } from './conversation';
+import { countOf } from './count-of';
 import { describeEndpoint } from './flows';
-import { type Found, FrameFinder } from './frame-finder';
+import { type Found, FrameFinder, segmentsOf } from './frame-finder';
 import { headingOf, lineOf, quote } from './recording';
 
 const ARROWS = { request: '>', reply: '<' };
@@ -17,7 +17,8 @@ const peerOf = ({ remoteAddress = '', remotePort = 0 }: Socket) =>
 export class Recorder {
   frames = 0;
   connections = 0;
-  private hasFailed = false;
+  /** The file could not be written to its end. */
+  hasFailed = false;
   private readonly warnings = new Set<string>();
   private readonly open = new Set<(why: string) => void>();
 
@@ -28,10 +29,6 @@ export class Recorder {
     private readonly warn: (text: string) => void,
   ) {
     writeFileSync(file, headingOf(profileName));
-  }
-
-  get isWhole(): boolean {
-    return !this.hasFailed;
   }
 
   /** Only listens. Passing the bytes on is the caller's business. */
@@ -76,7 +73,7 @@ export class Recorder {
   private describe(direction: Direction, { kind, bytes, cuts, joined }: Found): string {
     if (kind !== 'control') this.frames += 1;
     const masked = kind === 'control' ? bytes : maskKeys(this.codec, bytes);
-    const parts = [0, ...cuts].map((start, index) => quote(masked.slice(start, cuts[index])));
+    const parts = segmentsOf(masked, cuts).map(quote);
     return `${ARROWS[direction]}${joined ? '+' : ''} ${parts.join(' ')}`;
   }
 

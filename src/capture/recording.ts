@@ -83,8 +83,9 @@ export class RecordingReader extends LineReader {
       this.flows.delete(connection);
     } else {
       const parts = unquote(rest);
-      if (!parts?.length)
+      if (!parts?.length) {
         return 'must hold ASCII in straight double quotes, with \\xNN for the rest';
+      }
       const side = event.startsWith('>') ? 0 : 1;
       for (const [index, bytes] of parts.entries()) {
         flow.data({ side, bytes, atMs: Math.round(atMs), joined: !index && event.endsWith('+') });

@@ -36,6 +36,11 @@ export class TcpConnection {
     return this.streams[0].heldBytes + this.streams[1].heldBytes;
   }
 
+  /** Rises whenever either stream moves on. */
+  get progress(): number {
+    return this.streams[0].next + this.streams[1].next;
+  }
+
   get closed(): boolean {
     return this.reset || (this.streams[0].finished && this.streams[1].finished);
   }

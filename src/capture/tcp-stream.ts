@@ -54,8 +54,11 @@ export class TcpStream {
     const { held } = this;
     this.heldBytes += span.bytes.length + SPAN_OVERHEAD_BYTES;
     let at = held.length;
-    for (let parent; at > 0 && precedes(span, held[(parent = (at - 1) >> 1)]!); at = parent) {
+    while (at > 0) {
+      const parent = (at - 1) >> 1;
+      if (!precedes(span, held[parent]!)) break;
       held[at] = held[parent]!;
+      at = parent;
     }
     held[at] = span;
   }

@@ -1,53 +1,14 @@
-// How `inspect` chooses frames and prints them.
+// A capture's frames as lines of text or JSON.
 import { createHistogram } from 'node:perf_hooks';
 import { printable, showBytes, toHex } from '../frames/bytes';
 import type { Decoded } from '../frames/codec';
-import type { Value } from '../frames/profile';
-import { countOf } from './conversation';
+import { countOf } from './count-of';
 import { type Connection, describeEnds, type FrameEvent, type LossEvent } from './events';
-
-export interface Filters {
-  terminal?: string[];
-  /** Transaction or order numbers. */
-  payment?: string[];
-  /** The profile's types, or our operations. */
-  type?: string[];
-}
 
 const WRONG_CHECKSUM = 'The checksum is wrong.';
 const MAX_SHOWN_LENGTH = 48;
 
-/** A request and its reply are chosen together, since one of them may not name the payment. */
-export class Chooser {
-  private readonly payments: Set<Value> | undefined;
-  private readonly types: Set<Value> | undefined;
-  private readonly chosen = new WeakSet<FrameEvent>();
-
-  constructor(private readonly filters: Filters) {
-    this.payments = filters.payment && new Set(filters.payment);
-    this.types = filters.type && new Set(filters.type.map((type) => type.toLowerCase()));
-  }
-
-  choose(frame: FrameEvent): FrameEvent[] {
-    const { request, decoded } = frame;
-    const followsRequest = request !== undefined && this.chosen.has(request);
-    if (!decoded || !(followsRequest || this.matches(decoded))) return [];
-    this.chosen.add(frame);
-    if (decoded.values.transactionNo) this.payments?.add(decoded.values.transactionNo);
-    return request && !followsRequest ? [request, frame] : [frame];
-  }
-
-  private matches({ values, type, message }: Decoded): boolean {
-    const { payments, types, filters } = this;
-    return (
-      (!filters.terminal || filters.terminal.includes(values.posId as string)) &&
-      (!payments || payments.has(values.transactionNo) || payments.has(values.orderNo)) &&
-      (!types || [type, message?.operation].some((name) => name && types.has(name.toLowerCase())))
-    );
-  }
-}
-
-export const problemOf = ({ kind, decoded }: FrameEvent) =>
+const problemOf = ({ kind, decoded }: FrameEvent) =>
   kind === 'damaged' ? WRONG_CHECKSUM : decoded?.problem;
 
 export const replyMsOf = ({ atMs, request }: FrameEvent) =>
@@ -82,7 +43,7 @@ export function jsonLineOf(frame: FrameEvent): string {
   );
 }
 
-export function describeFields({ values, message, direction }: Decoded): string[] {
+function describeFields({ values, message, direction }: Decoded): string[] {
   const echoed = message?.[direction].filter(({ role }) => role === 'echo').map(({ name }) => name);
   return Object.entries(values).flatMap(([name, value]) => {
     if (value === undefined || name === 'type') return [];
@@ -92,6 +53,9 @@ export function describeFields({ values, message, direction }: Decoded): string[
     return `${name}=${shown.includes(' ') ? `"${shown}"` : shown}`;
   });
 }
+
+export const summarise = (decoded: Decoded) =>
+  [decoded.type ?? '?', ...describeFields(decoded)].join(' ');
 
 export class Timeline {
   private readonly introduced = new WeakSet<Connection>();
@@ -106,7 +70,7 @@ export class Timeline {
     this.frames += 1;
     if (!decoded) return this.line(frame, 'keep-alive');
 
-    const parts = [decoded.type ?? '?', ...describeFields(decoded)];
+    const parts = [summarise(decoded)];
     const replyMs = replyMsOf(frame);
     if (replyMs !== undefined) {
       this.replyMicroseconds.record(Math.min(Math.max(1, Math.round(replyMs * 1000)), 2 ** 50));

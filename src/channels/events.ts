@@ -76,8 +76,9 @@ async function approved(context: Context, approvalNo: string, amount: number): P
     return 'ignored';
   }
   const approval = { channel: channelId, approvalNo };
-  if (amount === open.payment.amount && (await open.move('approve', { approval })))
+  if (amount === open.payment.amount && (await open.move('approve', { approval }))) {
     return 'applied';
+  }
 
   const { transactionNo } = open.payment;
   await queueOrder(open.session, { transactionNo, channelId, approvalNo, refundNo: null, amount });

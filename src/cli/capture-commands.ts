@@ -1,6 +1,6 @@
 // The options of the capture tools. Like main.ts, this loads a command's code only when it runs.
 import { type Command, InvalidArgumentError } from 'commander';
-import { address, port } from './address';
+import { address, port, url } from './address';
 import type { InspectOptions } from './inspect';
 import type { RecordOptions } from './record';
 import type { ReplayOptions } from './replay';
@@ -9,11 +9,6 @@ function positive(text: string): number {
   const number = Number(text.replace(/x$/, ''));
   if (number > 0 && number < 1_000_000) return number;
   throw new InvalidArgumentError('Give a number above 0.');
-}
-
-function url(text: string): string {
-  if (/^https?:\/\/[^@]+$/.test(text) && URL.canParse(text)) return text.replace(/\/+$/, '');
-  throw new InvalidArgumentError('Give a URL such as http://127.0.0.1:8081.');
 }
 
 const list = (text: string, earlier: string[] = []) => [

@@ -1,18 +1,17 @@
 import { loadDatabaseUrl } from '../config';
 import { readIds } from '../ledger/directory';
-import { LedgerUnavailable, Pool } from '../ledger/pool';
+import type { Pool } from '../ledger/pool';
 import {
   checkCounters,
   countPurgedDays,
   type Difference,
   rebuildCounters,
 } from '../ledger/sales-counters';
-import { requireMigrated } from '../ledger/schema';
 import { parse } from '../model/fields';
 import { day } from '../reports/requests';
 import { chunksOf } from '../runtime/chunks';
 import { StartFailure } from '../runtime/failure';
-import { Log } from '../runtime/log';
+import { onLedger } from './ledger-job';
 
 export interface CountersOptions {
   rebuild?: boolean;
@@ -24,14 +23,12 @@ const COUNTERS_DIFFER = 1;
 /** One statement for all merchants would hold back vacuum for minutes. */
 const MERCHANTS_IN_A_STEP = 500;
 const MAX_SHOWN = 100;
-const LIMITS = { size: 1, maxQueued: 1, acquireTimeoutMs: 5000, statementTimeoutMs: 3_600_000 };
+const JOB = { name: 'counters', statementTimeoutMs: 3_600_000, advice: 'Run this again.' };
 
 export async function counters(options: CountersOptions): Promise<void> {
   const from = parse(day.optional(), options.from, '--from') ?? '-infinity';
   const url = loadDatabaseUrl(process.env);
-  await requireMigrated(url);
-  const pool = new Pool(url, 'counters', LIMITS, new Log('error'));
-  try {
+  await onLedger({ ...JOB, url }, async (pool) => {
     const merchants = await chosenMerchants(pool, options.merchant);
     const recount = options.rebuild ? rebuildCounters : checkCounters;
     let wrong = 0;
@@ -45,12 +42,7 @@ export async function counters(options: CountersOptions): Promise<void> {
     if (purged > 0) console.log(`Days with deleted payments, left as they are: ${purged}.`);
     console.log(`Merchants recounted: ${merchants.length}. ${verdict(wrong, options)}`);
     if (wrong > 0 && !options.rebuild) process.exitCode = COUNTERS_DIFFER;
-  } catch (error) {
-    if (!(error instanceof LedgerUnavailable)) throw error;
-    throw new StartFailure(`The database did not answer (${error.reason}). Run this again.`);
-  } finally {
-    await pool.close();
-  }
+  });
 }
 
 async function chosenMerchants(pool: Pool, chosen: string | undefined): Promise<string[]> {

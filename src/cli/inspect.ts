@@ -1,10 +1,11 @@
 import { statSync } from 'node:fs';
 import { Capture } from '../capture/capture';
-import { countOf } from '../capture/conversation';
+import { Chooser, type Filters } from '../capture/chooser';
+import { countOf } from '../capture/count-of';
 import { type CaptureEvent, describeLoss, isLoss, type LossEvent } from '../capture/events';
 import { CaptureError } from '../capture/flows';
 import { bytesOf, nameOf, STANDARD_INPUT } from '../capture/input';
-import { Chooser, type Filters, jsonLineOf, Timeline } from '../capture/timeline';
+import { jsonLineOf, Timeline } from '../capture/timeline';
 import { Codec } from '../frames/codec';
 import { loadProfile } from '../frames/load-profile';
 import { StartFailure } from '../runtime/failure';
@@ -103,8 +104,9 @@ class Printer {
 
   /** Waits while whatever reads the output is behind. */
   async keepUp(): Promise<void> {
-    if (process.stdout.writableNeedDrain)
+    if (process.stdout.writableNeedDrain) {
       await new Promise((go) => process.stdout.once('drain', go));
+    }
   }
 
   drain(): Promise<void> {

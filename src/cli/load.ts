@@ -10,7 +10,10 @@ import { describe, shortfallsOf } from '../load/report';
 import { TcpLink } from '../load/tcp-link';
 import { digits } from '../model/fields';
 import { StartFailure } from '../runtime/failure';
+import { clientTls } from '../runtime/tls';
 import { DataDir } from '../sandbox/data-dir';
+import type { Address } from './address';
+import { givenAdminKey } from './admin-key';
 import { readOptions } from './options';
 
 /** Real tills poll once a second. Past this many, each polls faster instead. */
@@ -18,10 +21,7 @@ const USUAL_MAX_TERMINALS = 1000;
 /** Half of the default rate limit. */
 const MAX_POLLS_PER_TERMINAL = 25;
 
-const url = z
-  .url({ protocol: /^https?$/, error: 'must be an http or https URL' })
-  .transform((text) => new URL(text));
-
+/** Commander has read the addresses already. */
 const optionsSchema = z.object({
   scenario: z.enum(SCENARIOS, `must be one of ${SCENARIOS.join(', ')}`),
   rate: digits(1, 1_000_000),
@@ -29,16 +29,9 @@ const optionsSchema = z.object({
   terminals: digits(1, 100_000).optional(),
   connections: digits(1, 50_000),
   maxP95: digits(1, 60_000),
-  url,
-  admin: url,
-  tcp: z
-    .string()
-    .refine(
-      (text) => /^[^/]+:\d+$/.test(text) && URL.canParse(`tcp://${text}`),
-      'must be host:port',
-    )
-    .transform((text) => new URL(`tcp://${text}`))
-    .optional(),
+  url: z.string(),
+  admin: z.string(),
+  tcp: z.custom<Address>().optional(),
   profile: z.string().optional(),
   tls: z.boolean().default(false),
   allowLive: z.boolean().default(false),
@@ -51,13 +44,13 @@ export async function load(given: unknown): Promise<void> {
   const options = readOptions(optionsSchema, given);
   const { scenario, rate, seconds } = options;
   const tcp = tcpLinkOf(options);
-  const admin = new AdminClient(options.admin, adminKey());
+  const admin = new AdminClient(new URL(options.admin), givenAdminKey() ?? sandboxAdminKey());
   if (!(await admin.isSandbox())) checkLiveIsMeant(options);
 
   const terminals =
     options.terminals ??
     Math.max(Math.min(rate, USUAL_MAX_TERMINALS), Math.ceil(rate / MAX_POLLS_PER_TERMINAL));
-  const http = new HttpLink(options.url, options.connections);
+  const http = new HttpLink(new URL(options.url), options.connections);
   const result = await runLoadTest(
     { scenario, rate, seconds, terminals },
     { admin, http, link: tcp ?? http },
@@ -84,29 +77,20 @@ function tcpLinkOf({ tcp, tls, profile: name, scenario }: Options): TcpLink | un
   if (missing.length > 0) {
     throw new StartFailure(`The profile lacks ${missing.join(', ')}, which this scenario needs.`);
   }
-  const host = tcp.hostname.replace(/^\[|\]$/g, '');
-  return new TcpLink(new Codec(profile), {
-    host,
-    port: Number(tcp.port),
-    tls: tls ? {} : undefined,
-  });
+  return new TcpLink(new Codec(profile), { ...tcp, tls: clientTls({ tls }) });
 }
 
-/** Not an option, since other users of the machine can read a command line. */
-function adminKey(): string {
-  const { TILLGATE_ADMIN_KEY: keys, TILLGATE_DATA_DIR: dataDir } = process.env;
-  const folder = dataDir || '.tillgate';
-  const key =
-    keys?.split(',')[0]!.trim() || (existsSync(folder) && new DataDir(folder).readKeys().adminKey);
+function sandboxAdminKey(): string {
+  const folder = process.env.TILLGATE_DATA_DIR || '.tillgate';
+  const key = existsSync(folder) && new DataDir(folder).readKeys().adminKey;
   if (!key) throw new StartFailure("Set TILLGATE_ADMIN_KEY, or run this in the sandbox's folder.");
-  if (!/^[!-~]+$/.test(key)) throw new StartFailure('TILLGATE_ADMIN_KEY must be ASCII, no spaces.');
   return key;
 }
 
 function checkLiveIsMeant({ admin, allowLive, scenario }: Options): void {
   if (!allowLive) {
     throw new StartFailure(
-      `${admin.origin} is not a sandbox. A load test competes with real sales, and leaves a ` +
+      `${admin} is not a sandbox. A load test competes with real sales, and leaves a ` +
         'merchant, its terminals and unpaid payments in the ledger. To go on, add --allow-live.',
     );
   }

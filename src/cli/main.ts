@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { Command } from 'commander';
 import { reasonOf } from '../runtime/failure';
-import { address } from './address';
+import { address, url } from './address';
 import { addCaptureCommands } from './capture-commands';
 import type { CountersOptions } from './counters';
 import type { ImportOptions } from './import';
@@ -110,9 +110,9 @@ program
   .option('--scenario <name>', 'sales, hit, miss or outage; see docs/load-testing.md', 'sales')
   .option('--rate <polls>', 'polls a second', '100')
   .option('--seconds <n>', 'how long to poll', '20')
-  .option('--url <url>', 'the POS port', 'http://127.0.0.1:8080')
-  .option('--admin <url>', 'the admin port; its key is TILLGATE_ADMIN_KEY', 'http://127.0.0.1:8081')
-  .option('--tcp <host:port>', 'have the terminals speak TCP to this listener')
+  .option('--url <url>', 'the POS port', url, 'http://127.0.0.1:8080')
+  .option('--admin <url>', 'the admin port; key: TILLGATE_ADMIN_KEY', url, 'http://127.0.0.1:8081')
+  .option('--tcp <host:port>', 'have the terminals speak TCP to this listener', address)
   .option('--profile <name-or-file>', "the listener's profile (default: standard)")
   .option('--tls', 'the listener speaks TLS')
   .option('--terminals <n>', 'how many (default: by the rate)')

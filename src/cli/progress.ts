@@ -15,7 +15,7 @@ export function progressBar(label: string, total: number) {
       done += steps;
       if (bar.isActive) bar.update(done);
     },
-    stop(): void {
+    stop: (): void => {
       clearTimeout(timer);
       bar.stop();
     },

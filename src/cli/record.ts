@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { closeSync, openSync, readFileSync } from 'node:fs';
 import net, { type Socket } from 'node:net';
 import tls from 'node:tls';
-import { countOf } from '../capture/conversation';
+import { countOf } from '../capture/count-of';
 import { describeEndpoint } from '../capture/flows';
 import { Recorder } from '../capture/recorder';
 import { Codec } from '../frames/codec';
@@ -10,7 +10,7 @@ import { exampleFile, loadProfile } from '../frames/load-profile';
 import { reasonOf, StartFailure } from '../runtime/failure';
 import { listen } from '../runtime/listen';
 import { clientTls } from '../runtime/tls';
-import type { Address } from './address';
+import { type Address, USUAL_LISTENER } from './address';
 
 export interface RecordOptions {
   listen?: Address;
@@ -23,14 +23,14 @@ export interface RecordOptions {
   force?: boolean;
 }
 
-const HOST = '127.0.0.1';
+const USUAL_OWN = { ...USUAL_LISTENER, port: 7701 };
 /** Either side may finish sending and go on reading, and small writes must not be delayed. */
 const SOCKET = { allowHalfOpen: true, noDelay: true };
 
 const nameOf = ({ host, port }: Address) => describeEndpoint({ address: host, port });
 
 export async function record(file: string, options: RecordOptions): Promise<void> {
-  const { listen: own = { host: HOST, port: 7701 }, target = { host: HOST, port: 7700 } } = options;
+  const { listen: own = USUAL_OWN, target = USUAL_LISTENER } = options;
   if (nameOf(own) === nameOf(target)) throw new StartFailure('--listen and --target must differ.');
   const codec = new Codec(loadProfile(options.profile));
   const connect = connectorOf(target, options);
@@ -57,7 +57,7 @@ export async function record(file: string, options: RecordOptions): Promise<void
   await stopped;
   recorder.end();
   closeSync(descriptor);
-  if (!recorder.isWhole) throw new StartFailure(`${file} could not be written to its end.`);
+  if (recorder.hasFailed) throw new StartFailure(`${file} could not be written to its end.`);
   const { frames, connections } = recorder;
   console.log(
     `${file} holds ${countOf(frames, 'frame')} in ${countOf(connections, 'connection')}.`,

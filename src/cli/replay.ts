@@ -15,6 +15,7 @@ import { readScript, type Script, Skipped } from '../replay/script';
 import { openTargets, type TargetOptions, type Targets } from '../replay/targets';
 import { textReport } from '../replay/text-report';
 import { StartFailure } from '../runtime/failure';
+import { givenAdminKey } from './admin-key';
 import { progressBar } from './progress';
 
 export interface ReplayOptions extends TargetOptions, Manner {
@@ -36,7 +37,7 @@ export async function replay(given: string, options: ReplayOptions): Promise<voi
       throw new StartFailure('A report must not overwrite the capture.');
     }
   }
-  const targets = await openTargets(options);
+  const targets = await openTargets({ ...options, adminKey: options.admin && givenAdminKey() });
   let interrupted: Promise<never> | undefined;
   for (const signal of ['SIGINT', 'SIGTERM'] as const) {
     const exit = () => process.exit(128 + constants.signals[signal]);
@@ -54,8 +55,9 @@ export async function replay(given: string, options: ReplayOptions): Promise<voi
         continue;
       }
       results.push(result);
-      if (!options.json)
+      if (!options.json) {
         process.stdout.write(textReport(result, process.stdout.hasColors?.() ?? false));
+      }
       if (result.error) console.error(`tillgate: ${result.file}: ${result.error}`);
     }
   } finally {
@@ -95,8 +97,9 @@ async function replayFile(
     const script = await readScript(bytesOf(file), { codec, port: options.port });
     Object.assign(result, { codec: script.codec, skipped: script.skipped, notes: script.notes });
     script.notes.push(...targets.notes, ...needlessIgnores(script, options.ignore));
-    if (script.exchanges.length === 0)
+    if (script.exchanges.length === 0) {
       throw new CaptureError('It holds no request with its reply.');
+    }
 
     const player = new Player(script, await targets.for(script.codec), options);
     bar = progressBar(`Replaying ${path.basename(result.file)}`, script.exchanges.length);

@@ -19,7 +19,7 @@ import { RESPONSE_CODES } from '../model/states';
 import { StartFailure } from '../runtime/failure';
 import { clientTls } from '../runtime/tls';
 import { findMessage, TerminalClient } from '../tcp/client';
-import type { Address } from './address';
+import { type Address, USUAL_LISTENER } from './address';
 
 export interface SendOptions {
   profile: string;
@@ -34,7 +34,6 @@ export interface SendOptions {
 }
 
 const REFUSED = 1;
-const USUAL_LISTENER = { host: '127.0.0.1', port: 7700 };
 
 export async function send(type: string, pairs: string[], options: SendOptions): Promise<void> {
   const codec = new Codec(loadProfile(options.profile));
@@ -68,8 +67,8 @@ export async function send(type: string, pairs: string[], options: SendOptions):
     }
     if (!options.json) console.log(reply.problem ?? outcomeOf(reply));
     const isAnswer = Object.values<Value>(RESPONSE_CODES).includes(reply.values.responseCode);
-    if (reply.problem || !(options.poll ? isPaid(reply.values) : isAnswer))
-      process.exitCode = REFUSED;
+    const wentWell = options.poll ? isPaid(reply.values) : isAnswer;
+    if (reply.problem || !wentWell) process.exitCode = REFUSED;
   } finally {
     client.close();
   }

@@ -10,6 +10,8 @@ export const EOT = '\x04';
 export const ENQ = '\x05';
 export const ACK = '\x06';
 export const NAK = '\x15';
+/** Those that may stand between frames. */
+export const CONTROL_BYTES = [EOT, ENQ, ACK, NAK];
 
 /** A byte as a profile writes it: `STX`, `SPACE`, `0x1C`, or one ASCII character. */
 export function parseByte(text: string): string | undefined {

@@ -27,8 +27,9 @@ export function maskKeys(codec: Codec, bytes: string): string {
     ({ 0: found, index }): Secret => ({ start: index, end: index + found.length }),
   );
   if (!reply) secrets.push(...inRequest(codec, request, contentEnd));
-  if (request.problem)
+  if (request.problem) {
     secrets.push(...inReply(codec, reply ?? codec.decodeReply(bytes), contentEnd));
+  }
 
   const masked = secrets.reduce(hide, bytes);
   if (masked === bytes || !isWhole || !envelope.isIntact(bytes)) return masked;

@@ -2,7 +2,7 @@
 import { isIP } from 'node:net';
 import ipaddr from 'ipaddr.js';
 
-export interface ProxyHeader {
+interface ProxyHeader {
   length: number;
   /** Absent where the proxy speaks for itself, as in a health check. */
   address: string | undefined;

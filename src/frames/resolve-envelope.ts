@@ -27,8 +27,9 @@ export function resolveEnvelope(
     }
     if (names.indexOf(name) !== index) report(path, 'stands twice');
     else if (name === 'checksum' && index < body) report(path, 'must come after the body');
-    else if (name !== 'checksum' && body >= 0 && index > body)
+    else if (name !== 'checksum' && body >= 0 && index > body) {
       report(path, 'must come before the body');
+    }
     return { name, width: widths[name as keyof typeof widths], byte: undefined };
   });
 

@@ -1,5 +1,6 @@
 // From a field as a profile writes it to one with every default filled in, checked on its own.
 import { parseByte } from './bytes';
+import { checkWidth } from './check-width';
 import { encodeText } from './field-codec';
 import { type Direction, type Field, type Format, MAX_FRAME_BYTES } from './profile';
 import type { FieldEntry, ProfileFile } from './profile-schema';
@@ -92,10 +93,11 @@ function echoField(entry: FieldEntry, { direction, request, report }: Surroundin
   if (direction === 'request') return void report('is an echo, which only a reply can have');
   if (entry.echo === 'key') return void report('would send a key back');
   const echoed = request.find(({ name }) => name === entry.echo);
-  if (!echoed)
+  if (!echoed) {
     return void report(
       "echoes nothing: the request (or, for the header, the request's header) has no such field",
     );
+  }
   const field: Field = {
     ...echoed,
     name: entry.name ?? echoed.name,
@@ -179,48 +181,4 @@ function wordsOf({ name, source }: Field, { file, report }: Surroundings) {
   // In the order of `choices`, since an object puts keys such as 1000 before 0000.
   const known = choices.filter((word) => word in listed);
   return new Map([...known, ...missing].map((word) => [word, listed[word] ?? otherwise ?? word]));
-}
-
-/** Whether all that we must send fits. */
-function checkWidth(field: Field, entry: FieldEntry, around: Surroundings): void {
-  const { direction, request, charset, report } = around;
-  const { source, format, bcd, width } = field;
-  if (
-    direction === 'request' &&
-    source !== 'transactionNo' &&
-    source !== 'key' &&
-    format !== 'time'
-  ) {
-    return;
-  }
-  const words = [...(field.words?.values() ?? CHOICES.get(source) ?? [])];
-  const samples = format === 'time' ? [field.time.pattern.replace(/[yMdHms]/g, '0')] : words;
-  const allowed =
-    bcd || format === 'number' ? /^\d*$/ : format === 'hex' ? /^[\da-f]*$/i : /^[ -~]*$/;
-  const misfit = samples.find((sample) =>
-    format === 'text'
-      ? encodeText(sample, charset).split('?').length > sample.split('?').length
-      : !allowed.test(sample),
-  );
-  if (misfit !== undefined) report(`cannot hold "${misfit}" as ${bcd ? 'BCD' : format}`);
-  if (field.separator && samples.some((sample) => sample.includes(field.separator!))) {
-    report('would hold its own separator');
-  }
-
-  const lengths = samples.map((sample) => encodeText(sample, charset).length);
-  const characters = Math.max(LONGEST.get(source) ?? 0, ...lengths);
-  const needed = bcd || format === 'hex' ? Math.ceil(characters / 2) : characters;
-  // An id that the terminal gave comes back no longer than it was.
-  const given = request.find(
-    ({ name }) => name === source && /^(posId|orderNo|refundNo)$/.test(name),
-  );
-  if (width >= needed || (given && given.width <= width)) return;
-  if (samples.length > 0 || source === 'transactionNo') {
-    report(`is too narrow: it has ${width} bytes, and needs ${needed}`);
-  } else if (!entry.narrow) {
-    report(
-      `is too narrow: it has ${width} bytes, and may need ${needed}. ` +
-        'If your values are never that long, add "narrow: true"',
-    );
-  }
 }

@@ -1,6 +1,6 @@
 // From a file of the right shape to a profile that can answer every request.
 import iconv from 'iconv-lite';
-import { ACK, ENQ, EOT, NAK } from './bytes';
+import { CONTROL_BYTES, ENQ, EOT } from './bytes';
 import { checkWords } from './check-words';
 import { envelopeOf } from './envelope';
 import { encodeText, fieldCodec } from './field-codec';
@@ -100,8 +100,9 @@ class Resolver {
   ): Field[] {
     const { file, charset } = this;
     const listed = entries.flatMap((entry, index) => this.expand(entry, [...listPath, index]));
-    if (listed.splice(MAX_FIELDS).length > 0)
+    if (listed.splice(MAX_FIELDS).length > 0) {
       this.report(listPath, `has over ${MAX_FIELDS} fields`);
+    }
     return listed.flatMap(({ entry, path }) => {
       const report = (problem: string, setting?: string) => {
         this.faulty.add(entry.name ?? entry.echo);
@@ -121,9 +122,9 @@ class Resolver {
     const members = Object.hasOwn(groups, group) ? groups[group]! : undefined;
     if (!members) this.report([...path, 'group'], `is ${group}, which is not among the groups`);
     else if (Object.keys(entry).length > 1) this.report(path, 'is a group, and takes no settings');
-    else if (members.some((member) => member.group))
+    else if (members.some((member) => member.group)) {
       this.report(['groups', group], 'holds a group');
-    else return members.map((entry, index) => ({ entry, path: ['groups', group, index] }));
+    } else return members.map((entry, index) => ({ entry, path: ['groups', group, index] }));
     return [];
   }
 
@@ -162,7 +163,8 @@ class Resolver {
     this.report(path, `is not a value that the type field (${field.width} bytes) can hold`);
   }
 
-  private checkEnvelope({ envelope, conversation, header, messages }: Profile): void {
+  private checkEnvelope(profile: Profile): void {
+    const { envelope, conversation, header, messages } = profile;
     const { parts, length } = envelope;
     const names = parts.map(({ name }) => name);
     if (names.includes('header')) {
@@ -175,13 +177,7 @@ class Resolver {
         );
       }
     }
-    const first = parts[0]!;
-    const isClear = first.byte
-      ? ![ACK, NAK, ENQ, EOT].includes(first.byte)
-      : first.name === 'length'
-        ? length?.encoding === 'ascii'
-        : !isBinary(header.request[0]);
-    if (hasControlBytes(conversation) && !isClear) {
+    if (hasControlBytes(conversation) && !beginsClearly(profile)) {
       this.report(
         ['conversation'],
         'has control bytes, which could also be the first byte of a frame',
@@ -210,6 +206,13 @@ class Resolver {
 
 const isBinary = (field: Field | undefined) =>
   field?.role === 'value' && (field.bcd || field.format === 'hex');
+
+/** Whether a frame's first byte can never be taken for a control byte. */
+function beginsClearly({ envelope, header }: Profile): boolean {
+  const { name, byte } = envelope.parts[0]!;
+  if (byte) return !CONTROL_BYTES.includes(byte);
+  return name === 'length' ? envelope.length?.encoding === 'ascii' : !isBinary(header.request[0]);
+}
 
 function conversationOf({ conversation: given = {} }: ProfileFile): Conversation {
   return {

@@ -1,4 +1,4 @@
-import { ACK, ENQ, EOT, NAK } from './bytes';
+import { CONTROL_BYTES } from './bytes';
 import { type Envelope, envelopeOf } from './envelope';
 import { hasControlBytes, type Profile } from './profile';
 
@@ -36,11 +36,8 @@ export class Splitter {
   next(): Piece | undefined {
     const { buffered, offset, envelope } = this;
     if (buffered === '' || this.broken) return undefined;
-    if (this.controlBytes) {
-      const byte = buffered[offset];
-      if (byte === ACK || byte === NAK || byte === ENQ || byte === EOT) {
-        return { kind: 'control', bytes: this.take(1) };
-      }
+    if (this.controlBytes && CONTROL_BYTES.includes(buffered[offset]!)) {
+      return { kind: 'control', bytes: this.take(1) };
     }
     const size = envelope.measure(buffered, offset);
     if (typeof size === 'string') this.broken = size;

@@ -6,7 +6,7 @@ import type { Credentials } from './link';
 const TIMEOUT_MS = 30_000;
 const ENROLLED_AT_ONCE = 8;
 
-export interface Counters {
+interface Counters {
   cachePolls: number;
   ledgerPolls: number;
   redisFailures: number;

@@ -20,7 +20,7 @@ export interface Exchange {
   answeredAtMs: number;
 }
 
-export interface Pace {
+interface Pace {
   perSecond: number;
   /** By default, until the signal. */
   seconds?: number;

@@ -12,14 +12,14 @@ import { type Approve, keepPending, openPayment, sell } from './routines';
 
 export const SCENARIOS = ['sales', 'hit', 'miss', 'outage'] as const;
 
-export interface Plan {
+interface Plan {
   scenario: (typeof SCENARIOS)[number];
   rate: number;
   seconds: number;
   terminals: number;
 }
 
-export interface Target {
+interface Target {
   admin: AdminClient;
   /** Over the protocol under test. */
   link: Link;

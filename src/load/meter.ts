@@ -5,7 +5,7 @@ import { type Answer, succeeded } from './link';
 /** The chart has at most this many rows, however long the run. */
 const MAX_PERIODS = 20;
 
-export interface Figures {
+interface Figures {
   requests: number;
   failures: number;
   p50Ms: number;

@@ -11,6 +11,7 @@ import { readSheet, type SheetOptions } from './sheet';
 interface Options extends SheetOptions {
   dryRun?: boolean;
   keysFile: string;
+  /** With each further share of the work that is done. They add up to 1 at most. */
   onProgress(share: number): void;
 }
 
@@ -24,8 +25,7 @@ export async function importSheet(pool: Pool, bytes: Buffer, options: Options) {
   const listed = gather(rows, problems);
   await checkTimeZones(pool, listed.merchants, problems);
   const total = listed.merchants.length + listed.terminals.length;
-  let done = 0;
-  const advance = (entries: number) => options.onProgress((done += entries) / total);
+  const advance = (entries: number) => options.onProgress(entries / total);
 
   return pool.transaction(async (session) => {
     const ledgerId = await beginImport(session);
@@ -33,10 +33,8 @@ export async function importSheet(pool: Pool, bytes: Buffer, options: Options) {
     const plan = await planner.plan(listed);
     const added = plan.merchants.length + plan.terminals.length;
     if (problems.length === 0 && added > 0 && !options.dryRun) {
-      const keyOf = await saveKeys(options.keysFile, ledgerId, [
-        ...plan.merchants,
-        ...plan.terminals,
-      ]);
+      const owners = [...plan.merchants, ...plan.terminals];
+      const keyOf = await saveKeys(options.keysFile, ledgerId, owners);
       await store(session, plan, keyOf, (count) => advance(count * (1 - CHECKING_SHARE)));
     }
     return {

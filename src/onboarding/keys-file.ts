@@ -17,8 +17,6 @@ interface Owner {
 
 /** Resolves, once they are all safely in the file, to a function that gives each owner's key. */
 export async function saveKeys(file: string, ledgerId: string, owners: Owner[]) {
-  const refuse = (reason: string) =>
-    new StartFailure(`Cannot keep keys in ${file}: ${reason}. Name another file with --keys.`);
   let handle: FileHandle | undefined;
   try {
     handle = await open(file, O_RDWR | O_CREAT | O_APPEND | O_NOFOLLOW, OWNER_ONLY);
@@ -26,7 +24,9 @@ export async function saveKeys(file: string, ledgerId: string, owners: Owner[]) 
     await syncFolder(path.dirname(file));
     return (owner: Owner) => keys.get(nameOf(owner))!;
   } catch (error) {
-    throw refuse(reasonOf(error));
+    throw new StartFailure(
+      `Cannot keep keys in ${file}: ${reasonOf(error)}. Name another file with --keys.`,
+    );
   } finally {
     await handle?.close();
   }

@@ -38,7 +38,7 @@ export interface Section {
   schemas?: Record<string, z.ZodType>;
 }
 
-export interface Api {
+interface Api {
   title: string;
   description: string;
   /** Each kind of bearer key, and where it comes from. */

@@ -13,7 +13,7 @@ const NET_CANCEL_WINDOW_MS = 3_600_000;
 /** Keeps `statusVersion` within the four digits that a frame has for it. */
 const MAX_REFUNDS = 1000;
 
-export interface Refund {
+interface Refund {
   refundNo: string;
   amount: number;
   state: Order['state'];

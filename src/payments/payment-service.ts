@@ -15,7 +15,7 @@ import { cancellation, newPayment, newRefund } from './requests';
 /** A second try follows a clash of random numbers, or an order number that lapsed just then. */
 const CREATE_ATTEMPTS = 3;
 
-export interface Created {
+interface Created {
   repeated: boolean;
   payment: Payment;
   qr: string;

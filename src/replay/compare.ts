@@ -69,8 +69,9 @@ function isAllowed(
   const { source, role, format } = field;
   if (before.text === '' || role === 'constant' || role === 'filler') return undefined;
   const substitute = substitutes.get(source);
-  if (substitute && before.value === substitute.recorded)
+  if (substitute && before.value === substitute.recorded) {
     return after.value === substitute.replayed;
+  }
   if (role === 'echo') return undefined;
   if (format === 'time') return after.instant !== undefined;
   const isForeign = source === 'approvalNo' && !longId.safeParse(before.text).success;

@@ -1,7 +1,7 @@
 // One page that needs nothing else: no script, and nothing to fetch.
-import { countOf } from '../capture/conversation';
+import { countOf } from '../capture/count-of';
 import { describeEnds } from '../capture/events';
-import { describeFields, isoOf, replyMsOf } from '../capture/timeline';
+import { isoOf, replyMsOf, summarise } from '../capture/timeline';
 import { showBytes } from '../frames/bytes';
 import type { Codec, Decoded } from '../frames/codec';
 import { WHOLE_EXCHANGE } from './compare';
@@ -16,7 +16,6 @@ const MAX_SHOWN = 1000;
 const VERDICTS = ['Every reply matches', 'Replies differ', 'Not everything could be replayed'];
 
 const visible = (bytes: string) => showBytes(bytes).replaceAll(' ', '·');
-const summarise = (decoded: Decoded) => [decoded.type, ...describeFields(decoded)].join(' ');
 
 /** Each field, and whatever stands between or after them. */
 function partsOf(codec: Codec, decoded: Decoded): { name: string; bytes: string }[] {

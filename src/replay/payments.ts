@@ -81,8 +81,8 @@ export function findPayments(exchanges: Exchange[]): Map<Exchange, Payment> {
     }
     if (operation === 'create' && hasSucceeded(answered)) payment.creation ??= exchange;
     const amount = operation === 'refund' ? undefined : answered.amount;
-    payment.amount ??= (payment.creation?.asked.amount ?? (amount || undefined)) as
-      number | undefined;
+    const known = payment.creation?.asked.amount ?? (amount || undefined);
+    payment.amount ??= known as number | undefined;
     payment.approvalNo ??= answered.approvalNo as string | undefined;
     payment.exchanges.push(exchange);
     found.set(exchange, payment);

@@ -109,8 +109,9 @@ class Planner {
       if (this.status === 'APPROVED') this.bring(this.nextState(index) ?? { status: 'REVERSED' });
       return;
     }
-    if (this.status === 'PENDING')
+    if (this.status === 'PENDING') {
       this.bring({ status: 'APPROVED', version: this.approvedVersion(index) });
+    }
     const isKnown = this.requested.has(refund.refundNo);
     if (isRefusal(answered, 'reused') && !isKnown) {
       this.requestRefund({ ...refund, amount: refund.amount === 1 ? 2 : 1 });
@@ -129,8 +130,9 @@ class Planner {
       else this.noteRefund(refund);
     }
     const open = this.openRefunds.find(({ refundNo }) => refundNo === refund.refundNo);
-    if (open && isSettled)
+    if (open && isSettled) {
       this.settle(open, answered.state === 'FAILED' ? 'refund_failed' : 'refunded');
+    }
   }
 
   private nextState(index: number): State | undefined {
@@ -206,8 +208,9 @@ class Planner {
       (target.refundedAmount !== undefined || this.spareVersions(target) > Number(isReversed));
     for (const refund of this.openRefunds) {
       const hasFailed = this.refundResults.get(refund.refundNo) === 'FAILED';
-      if (isShort() && !hasFailed && refund.amount <= amountShort())
+      if (isShort() && !hasFailed && refund.amount <= amountShort()) {
         this.settle(refund, 'refunded');
+      }
     }
     if (target.refundedAmount !== undefined && isShort()) this.refundUnseen(amountShort());
     if (isReversed && this.spareVersions(target) > 1) this.confirm();
@@ -220,8 +223,9 @@ class Planner {
 
   private refundWhole(target: State): void {
     for (const refund of this.openRefunds) {
-      if (this.refundResults.get(refund.refundNo) === 'FAILED')
+      if (this.refundResults.get(refund.refundNo) === 'FAILED') {
         this.settle(refund, 'refund_failed');
+      }
     }
     const hasSpare = () =>
       this.spareVersions(target) > this.openRefunds.length + Number(this.amountLeft > 0);
@@ -267,8 +271,9 @@ class Planner {
   private noteRefund(refund: Refund): void {
     this.requested.add(refund.refundNo);
     // The gateway takes no refund for a payment in any other state, whatever the capture says.
-    if (this.status === 'APPROVED' && refund.amount <= this.amountLeft)
+    if (this.status === 'APPROVED' && refund.amount <= this.amountLeft) {
       this.openRefunds.push(refund);
+    }
   }
 
   private settle(refund: Refund, type: 'refunded' | 'refund_failed'): void {

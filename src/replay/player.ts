@@ -128,18 +128,19 @@ export class Player {
     if (batch.length > 0) yield batch;
   }
 
-  private maySend({ operation, posId, answered }: Exchange): boolean {
-    const { sandbox, allowWrites, keys } = this.target;
-    let reason;
-    if (this.unanswered >= MAX_UNANSWERED) reason = 'not sent, as the target stopped answering';
-    else if (sandbox) return true;
-    else if (!allowWrites && !HARMLESS.includes(operation))
-      reason = 'not sent without --allow-writes';
-    else if (operation === 'signOn' && hasSucceeded(answered) && !keys?.has(posId!)) {
-      reason = 'a sign-on with no key in --keys';
-    }
+  private maySend(exchange: Exchange): boolean {
+    const reason = this.reasonToSkip(exchange);
     if (reason) this.script.skipped.add(reason);
     return !reason;
+  }
+
+  private reasonToSkip({ operation, posId, answered }: Exchange): string | undefined {
+    const { sandbox, allowWrites, keys } = this.target;
+    if (this.unanswered >= MAX_UNANSWERED) return 'not sent, as the target stopped answering';
+    if (sandbox) return undefined;
+    if (!allowWrites && !HARMLESS.includes(operation)) return 'not sent without --allow-writes';
+    const needsKey = operation === 'signOn' && hasSucceeded(answered);
+    return needsKey && !keys?.has(posId!) ? 'a sign-on with no key in --keys' : undefined;
   }
 
   private async playBatch(batch: Exchange[]): Promise<void> {

@@ -1,5 +1,5 @@
 // What came of replaying one file, and the JSON report.
-import { countOf } from '../capture/conversation';
+import { countOf } from '../capture/count-of';
 import type { Codec } from '../frames/codec';
 import type { Outcome } from './player';
 import type { Skipped } from './script';

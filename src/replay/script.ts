@@ -1,6 +1,6 @@
 // A capture as a list of exchanges: each a request, and the reply that it got.
 import { Capture, type CaptureOptions } from '../capture/capture';
-import { type CaptureEvent, describeLoss, type FrameEvent, isLoss } from '../capture/events';
+import { type CaptureEvent, describeLoss, type FrameEvent } from '../capture/events';
 import { CaptureError } from '../capture/flows';
 import type { Codec } from '../frames/codec';
 import type { Operation, Values } from '../frames/profile';
@@ -70,15 +70,19 @@ class Collector {
   }
 
   event(event: CaptureEvent): void {
-    if (isLoss(event)) {
-      if (event.kind === 'skipped') this.skipped.add('not whole, or not of the profile');
-      else if (++this.holeCount <= MAX_HOLES_TOLD) this.holes.push(describeLoss(event));
-    } else if (event.kind === 'damaged') this.skipped.add('with a wrong checksum');
-    else if (event.kind === 'keepAlive') {
-      if (event.direction === 'reply') this.keepAlives.set(event.connection, event.bytes);
-    } else if (event.kind === 'frame') {
-      if (event.direction === 'request') this.takeRequest(event);
-      else this.takeReply(event);
+    const isRequest = event.direction === 'request';
+    switch (event.kind) {
+      case 'frame':
+        return isRequest ? this.takeRequest(event) : this.takeReply(event);
+      case 'keepAlive':
+        if (!isRequest) this.keepAlives.set(event.connection, event.bytes);
+        return;
+      case 'damaged':
+        return this.skipped.add('with a wrong checksum');
+      case 'skipped':
+        return this.skipped.add('not whole, or not of the profile');
+      case 'hole':
+        if (++this.holeCount <= MAX_HOLES_TOLD) this.holes.push(describeLoss(event));
     }
   }
 

@@ -13,6 +13,7 @@ export interface TargetOptions {
   profile?: string;
   target?: { host: string; port: number };
   admin?: string;
+  adminKey?: string;
   keys?: string;
   allowWrites?: boolean;
   tls?: boolean;
@@ -53,7 +54,7 @@ async function openGiven(address: { host: string; port: number }, options: Targe
   const { admin, allowWrites } = options;
   const line = { ...address, tls: clientTls(options), timeoutMs: options.timeout * 1000 };
   const keys = options.keys ? readKeys(options.keys) : undefined;
-  const api = admin ? new SandboxApi(admin, adminKey()) : undefined;
+  const api = admin ? apiAt(admin, options.adminKey) : undefined;
   const sandbox = (await api?.mode()) === 'sandbox' ? api : undefined;
   const proved = new Set<string>();
   return {
@@ -69,9 +70,8 @@ async function openGiven(address: { host: string; port: number }, options: Targe
   };
 }
 
-function adminKey(): string {
-  const key = process.env.TILLGATE_ADMIN_KEY?.split(',')[0]?.trim() ?? '';
-  if (/^[!-~]+$/.test(key)) return key;
+function apiAt(url: string, adminKey: string | undefined): SandboxApi {
+  if (adminKey) return new SandboxApi(url, adminKey);
   throw new StartFailure("--admin needs the target's admin key in TILLGATE_ADMIN_KEY.");
 }
 

@@ -1,5 +1,5 @@
 import { styleText } from 'node:util';
-import { describeFields, isoOf } from '../capture/timeline';
+import { isoOf, summarise } from '../capture/timeline';
 import { printable } from '../frames/bytes';
 import type { Value } from '../frames/profile';
 import type { Outcome } from './player';
@@ -15,11 +15,10 @@ export const showValue = (value: Value) => printable(String(value ?? '(blank)'))
 export function describeOutcome({ exchange, differences }: Outcome, paint = plain): string {
   const { request, reply } = exchange;
   const at = reply.atMs === null ? '' : `, at ${isoOf(reply.atMs)}`;
-  const asked = [request.decoded!.type, ...describeFields(request.decoded!)].join(' ');
   const width = Math.max(...differences.map(({ field }) => field.length));
   return [
     `Connection ${reply.connection.number}, frame ${reply.index}${at}`,
-    `  → ${printable(asked)}`,
+    `  → ${printable(summarise(request.decoded!))}`,
     ...differences.flatMap(({ field, recorded, replayed }) => [
       `  ${field.padEnd(width)}  recorded  ${paint('green', showValue(recorded))}`,
       `  ${''.padEnd(width)}  replayed  ${paint('red', showValue(replayed))}`,

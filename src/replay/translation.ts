@@ -1,11 +1,15 @@
 import type { Value, Values } from '../frames/profile';
 import { hasSucceeded, isRefusal } from '../frames/vocabulary';
+import { transactionNo as transactionNoField } from '../model/fields';
 import type { Payment } from './payments';
 import type { Exchange } from './script';
 
 /** Well formed, and from a day on which no gateway ran. */
 const NEVER_ISSUED = '00000000000000000000';
 const MAX_WAIT_SECONDS = 60;
+
+const hasOurForm = (number: unknown): number is string =>
+  transactionNoField.safeParse(number).success;
 
 /** The new gateway's transaction number for each recorded one. One number never stands for two. */
 export class Numbers {
@@ -17,7 +21,7 @@ export class Numbers {
   }
 
   learn(payment: Payment, transactionNo: unknown): void {
-    if (typeof transactionNo !== 'string' || !/^\d{20}$/.test(transactionNo)) return;
+    if (!hasOurForm(transactionNo)) return;
     if (this.replayed.has(payment) || this.taken.has(transactionNo)) return;
     this.replayed.set(payment, transactionNo);
     this.taken.add(transactionNo);
@@ -38,13 +42,14 @@ export function changesTo({ asked, answered, operation }: Exchange, names: Names
   // A refused sign-on goes out with its key masked, and is refused again.
   if (!hasSucceeded(answered)) wanted.key = undefined;
   // Another gateway's unknown number may not have our form, and would be refused for that instead.
-  if (isRefusal(answered, 'noPayment') && !/^\d{20}$/.test(String(asked.transactionNo))) {
+  if (isRefusal(answered, 'noPayment') && !hasOurForm(asked.transactionNo)) {
     wanted.transactionNo ??= NEVER_ISSUED;
   }
   // A wait that ran out would take as long again, to give the same answer.
   const wasReleased = Number(answered.statusVersion) > Number(asked.after);
-  if (operation === 'wait' && !wasReleased && Number(asked.wait) <= MAX_WAIT_SECONDS)
+  if (operation === 'wait' && !wasReleased && Number(asked.wait) <= MAX_WAIT_SECONDS) {
     wanted.wait = 0;
+  }
 
   const differs = ([name, value]: [string, unknown]) =>
     value !== undefined && asked[name] !== undefined && value !== asked[name];

@@ -1,5 +1,6 @@
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { segmentsOf } from '../capture/frame-finder';
 import { ACK } from '../frames/bytes';
 import type { Codec, Decoded } from '../frames/codec';
 import type { Piece } from '../frames/splitter';
@@ -55,8 +56,7 @@ export class Wire {
     const { keepAlive = '' } = recorded ?? {};
     if (!recorded || !this.keepsSegments) return void socket.write(keepAlive + bytes, 'latin1');
 
-    const cuts = recorded.request.cuts.filter((cut) => cut < bytes.length);
-    const parts = [0, ...cuts].map((start, index) => bytes.slice(start, cuts[index]));
+    const parts = segmentsOf(bytes, recorded.request.cuts);
     if (this.segments.length === 0) void this.writeSegments(socket);
     parts[0] = (this.segments.pop() ?? '') + keepAlive + parts[0];
     this.segments.push(...parts);

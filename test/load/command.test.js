@@ -1,7 +1,7 @@
 // `tillgate load`, as an operator runs it. Its speed limit is set out of the way.
 const { freePort, startRedis } = require('../../scripts/servers');
-const { createDatabase, onCleanUp, query, runTillgate, startCluster } = require('../support');
-const { startTillgate, temporaryFolder } = require('../support');
+const { onCleanUp, query, runTillgate, startCluster, startSandbox } = require('../support');
+const { temporaryFolder } = require('../support');
 
 const local = (port) => `http://127.0.0.1:${port}`;
 
@@ -24,13 +24,9 @@ async function startLive(options) {
 test.concurrent('whole sales in a sandbox, over both protocols, with its saved key', async () => {
   const redis = await startRedis();
   onCleanUp(() => redis.stop());
-  const env = { TILLGATE_DATA_DIR: temporaryFolder() };
-  const databaseUrl = await createDatabase();
-  const node = await startTillgate('sandbox', {
-    ...env,
-    DATABASE_URL: databaseUrl,
-    REDIS_URL: redis.url,
-  });
+  const node = await startSandbox({ REDIS_URL: redis.url });
+  const { databaseUrl } = node;
+  const env = { TILLGATE_DATA_DIR: node.dataDir };
 
   const pace = ['--seconds', '4', '--terminals', '20'];
   const [http, tcp] = await Promise.all([
@@ -67,7 +63,7 @@ test.concurrent(
         /^2 .*is not a sandbox.*--allow-live/,
         /^2 .*Only a sandbox takes made-up approvals/,
         /^2 .*--rate must be/,
-        /^2 .*--tcp must be host:port/,
+        /^2 .*--tcp.*Give HOST:PORT/,
         /^2 .*Is --admin a gateway's admin port/,
         /^2 .*refused the admin key/,
         /^2 .*Set TILLGATE_ADMIN_KEY/,

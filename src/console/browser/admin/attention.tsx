@@ -59,8 +59,7 @@ export function Attention() {
 
 function Resolve(props: { item: AttentionItem; onResolved: () => void; onClose: () => void }) {
   const { item, onResolved, onClose } = props;
-  const currency = useLoaded(() => admin<History>(`/payments/${item.transactionNo}`)).value
-    ?.currency;
+  const { value: payment } = useLoaded(() => admin<History>(`/payments/${item.transactionNo}`));
 
   async function submit(valueOf: (name: string) => string): Promise<void> {
     const resolution = { note: valueOf('note'), result: valueOf('result') || undefined };
@@ -72,7 +71,7 @@ function Resolve(props: { item: AttentionItem; onResolved: () => void; onClose: 
   return (
     <FormDialog title={`Resolve a ${nounOf(item)}`} action="Resolve" {...{ submit, onClose }}>
       <p>
-        {currency && <b>{money(item.amount, currency)}, </b>}approval {item.approvalNo}
+        {payment && <b>{money(item.amount, payment.currency)}, </b>}approval {item.approvalNo}
         {item.refundNo && `, refund ${item.refundNo}`}. Ask {item.channelId} what happened first:
         this cannot be undone.
       </p>

@@ -67,8 +67,9 @@ export function SearchResults({ text }: { text: string }) {
     if (only && !second) location.replace(`#/payments/${only.transactionNo}`);
   }, [value]);
 
-  if (!value)
+  if (!value) {
     return error ? <Problem error={error} retry={reload} /> : <p class="empty">Searching…</p>;
+  }
   const { items: payments, nextCursor: hasMore } = value;
   if (payments.length === 0) {
     return (
