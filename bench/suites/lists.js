@@ -85,7 +85,9 @@ async function timeOthers(pool) {
 async function measure(folder, size) {
   const { Pool } = built('ledger/pool');
   const postgres = await startHistory(folder, size, claimCores().load);
-  const pool = new Pool(postgres.url, 'bench', { ...LIMITS, withoutJit: true }, console);
+  const pool = new Pool(postgres.url, 'bench', { ...LIMITS, prepared: 'withoutPlans' }, console);
+  // Not counted: at first, Node has yet to compile the driver's code.
+  await timePages(pool, SMALL);
   const pages = [...(await timePages(pool, LARGEST)), ...(await timePages(pool, SMALL))];
   const others = await timeOthers(pool);
   await pool.close();

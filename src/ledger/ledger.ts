@@ -5,14 +5,14 @@ import { Pool, type PoolLimits } from './pool';
 /** Separate pools, so that no kind of work can starve another, least of all approvals. */
 // prettier-ignore
 const POOLS = {
-  payments:   { size: 10, maxQueued: 2000, acquireTimeoutMs: 1500, statementTimeoutMs: 2000, prepared: true },
+  payments:   { size: 10, maxQueued: 2000, acquireTimeoutMs: 1500, statementTimeoutMs: 2000, prepared: 'withPlans' },
   polls:      { size: 4,  maxQueued: 100,  acquireTimeoutMs: 1500, statementTimeoutMs: 1500 },
   relay:      { size: 2,  maxQueued: 10,   acquireTimeoutMs: 1500, statementTimeoutMs: 1500 },
   directory:  { size: 1,  maxQueued: 10,   acquireTimeoutMs: 1500, statementTimeoutMs: 1500 },
   orders:     { size: 2,  maxQueued: 5000, acquireTimeoutMs: 3000, statementTimeoutMs: 1500 },
   background: { size: 3,  maxQueued: 1000, acquireTimeoutMs: 3000, statementTimeoutMs: 5000 },
   office:     { size: 4,  maxQueued: 500,  acquireTimeoutMs: 3000, statementTimeoutMs: 10_000 },
-  reports:    { size: 4,  maxQueued: 2000, acquireTimeoutMs: 3000, statementTimeoutMs: 10_000, withoutJit: true },
+  reports:    { size: 4,  maxQueued: 2000, acquireTimeoutMs: 3000, statementTimeoutMs: 10_000, prepared: 'withoutPlans' },
 } satisfies Record<string, PoolLimits>;
 
 export const CONNECTIONS_PER_NODE = Object.values(POOLS).reduce((sum, { size }) => sum + size, 0);

@@ -12,7 +12,7 @@ import { Refusal, tryAgain } from '../model/refusal';
 import { reasonOf } from '../runtime/failure';
 import { Histogram } from '../runtime/histogram';
 import type { Log } from '../runtime/log';
-import { PreparedStatements } from './prepared';
+import { type Preparation, PreparedStatements } from './prepared';
 
 export type Bindings = Record<string, unknown>;
 
@@ -26,9 +26,7 @@ export interface PoolLimits {
   maxQueued: number;
   acquireTimeoutMs: number;
   statementTimeoutMs: number;
-  prepared?: boolean;
-  /** For statements whose estimates are large: compiling one takes a hundred times its run. */
-  withoutJit?: boolean;
+  prepared?: Preparation;
 }
 
 /** How much longer than the server's own time-out we wait before giving up on its socket. */
@@ -105,7 +103,7 @@ export class Pool implements Session {
       idle_in_transaction_session_timeout: IDLE_TRANSACTION_TIMEOUT_MS,
     };
     this.knex = connect(url, limits.size, settings, limits.acquireTimeoutMs);
-    this.prepared = limits.prepared ? new PreparedStatements(this.knex) : undefined;
+    this.prepared = limits.prepared && new PreparedStatements(this.knex, limits.prepared);
   }
 
   query<Row>(sql: string, bindings?: Bindings): Promise<Row[]> {
@@ -141,10 +139,7 @@ export class Pool implements Session {
     const client = await this.acquire();
     this.inUse += 1;
     try {
-      if (!this.toPrimary.has(client)) {
-        await this.requirePrimary(client);
-        if (this.limits.withoutJit) await this.turnJitOff(client);
-      }
+      if (!this.toPrimary.has(client)) await this.requirePrimary(client);
       return await work(client);
     } finally {
       this.inUse -= 1;
@@ -172,13 +167,6 @@ export class Pool implements Session {
     if (rows.length === 0) return void this.toPrimary.add(client);
     discard(client);
     throw this.unavailable('it is a standby, not the primary');
-  }
-
-  /** Not behind a pooler, which makes up the process id, and whose sessions others share. */
-  private async turnJitOff(client: Client): Promise<void> {
-    const { processID } = client as Client & { processID: number };
-    const sql = "SELECT set_config('jit', 'off', false) WHERE pg_backend_pid() = :processID";
-    await this.send(client, sql, { processID });
   }
 
   private async send(client: Client, sql: string, bindings: Bindings = {}): Promise<QueryResult> {
