@@ -14,6 +14,8 @@ const { startStores } = require('../rig/stores');
 
 const CONNECTIONS = 256;
 const PEAK_SECONDS = 3;
+/** Not counted: the first sales open connections to the ledger, and make Node compile again. */
+const LEAD_IN_SECONDS = 5;
 const LONE_POLLS = 200;
 /** Long enough for the node to fall asleep between polls. */
 const LONE_GAP_MS = 10;
@@ -53,16 +55,18 @@ async function run({ seconds, sales }) {
     const plans = planConnections(protocol, terminals, CONNECTIONS);
     const load = { protocol, port: gateway.ports[name], plans };
     const rate = (await peakOf(load)) / 2;
-    const { result: delaysMs, approvalsMs } = await whileSelling(gateway, shop, sales, () =>
-      atFixedRate(load, rate, seconds),
+    const { result: allDelaysMs, approvalsMs } = await whileSelling(gateway, shop, sales, () =>
+      atFixedRate(load, rate, LEAD_IN_SECONDS + seconds),
     );
+    const delaysMs = allDelaysMs.subarray(Math.round(rate * LEAD_IN_SECONDS));
     rows.push({
       Protocol: name.toUpperCase(),
       'Alone: median': milliseconds(percentile(await timeAlone(gateway, name, plans[0]), 0.5)),
       'Half the peak': whole(rate),
       Median: milliseconds(percentile(delaysMs, 0.5)),
       p99: milliseconds(percentile(delaysMs, 0.99)),
-      'Approvals a second': whole(approvalsMs.length / seconds),
+      'p99 with the lead-in': milliseconds(percentile(allDelaysMs, 0.99)),
+      'Approvals a second': whole(approvalsMs.length / (LEAD_IN_SECONDS + seconds)),
       'Approval p95': milliseconds(percentile(approvalsMs, 0.95)),
     });
   }
@@ -73,6 +77,6 @@ async function run({ seconds, sales }) {
 
 module.exports = new Command('latency')
   .description("a poll's delay, alone and at half the peak rate")
-  .option('--seconds <seconds>', 'length of the run at half the peak', duration, 10)
+  .option('--seconds <seconds>', 'length of the run at half the peak', duration, 20)
   .option('--sales <count>', 'payments created and approved a second meanwhile', count, 50)
   .action(run);
