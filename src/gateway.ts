@@ -1,6 +1,5 @@
 // The composition root: everything is wired here, by hand.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { setFlagsFromString } from 'node:v8';
 import { QueryCache } from './cache/query-cache';
 import { SnapshotCache } from './cache/snapshot-cache';
 import { ChannelService } from './channels/channel-service';
@@ -27,6 +26,7 @@ import { PollingService } from './polling/polling-service';
 import { RECHECK_INTERVAL_MS, WaitService } from './polling/wait-service';
 import { ReportService } from './reports/report-service';
 import { reasonOf } from './runtime/failure';
+import { boundHeapGrowth } from './runtime/heap';
 import type { Log } from './runtime/log';
 import { Loops } from './runtime/loops';
 import { Metrics } from './runtime/metrics';
@@ -45,8 +45,7 @@ const LEDGER_SILENCE_MS = 2000;
 const IN_FLIGHT_GRACE_MS = 6000;
 
 export async function createGateway(config: Config, database: Database, log: Log) {
-  // Left alone, the heap grows to four times what is alive, and every terminal is always alive.
-  setFlagsFromString('--heap-growing-percent=50');
+  boundHeapGrowth();
   await prepareDatabase(database.url, config.mode);
 
   const metrics = new Metrics();
