@@ -5,9 +5,7 @@ import type { Services } from '../services';
 import { bearerKey, jsonOf, rawBody, sendJson, sendAsciiJson } from './messages';
 
 /** Express matches a regular expression in less time than the same path written as a pattern. */
-const POLL_PATH = /^\/v1\/pos\/(?<posId>[^/]+)\/payments\/(?<transactionNo>[^/]+)\/?$/;
-// As the log names it.
-POLL_PATH.toString = () => '/v1/pos/:posId/payments/:transactionNo';
+const POLL_PATH = /^\/v1\/pos\/([^/]+)\/payments\/([^/]+)\/?$/;
 const NO_QUERY: Request['query'] = {};
 
 class PollAnswer implements Receiver {
@@ -32,8 +30,11 @@ class PollAnswer implements Receiver {
 
 export function posRoutes(app: Express, { polling, waits, payments }: Services): void {
   // The poll: first in the router, with no middleware.
-  app.get(POLL_PATH, (request, response, next) => {
-    const { posId, transactionNo } = request.params as Record<'posId' | 'transactionNo', string>;
+  const poll = app.route(POLL_PATH);
+  // As the log names it.
+  poll.path = '/v1/pos/:posId/payments/:transactionNo';
+  poll.get((request, response, next) => {
+    const { 0: posId, 1: transactionNo } = request.params as Record<0 | 1, string>;
     const key = bearerKey(request);
     const answer = new PollAnswer(response, next);
     // Parsing a query costs more than the rest of a poll, so look for one first.

@@ -18,7 +18,7 @@ export function problemHandler({ log, traffic }: Services): ErrorRequestHandler 
     // A caller who has left is no news, and every waiter that leaves would be a line.
     if (!request.socket.destroyed) {
       // The route's pattern, since a path or a detail could hold a misplaced key.
-      const route = String((request.route as { path: string | RegExp } | undefined)?.path ?? '');
+      const route = String((request.route as { path: string | string[] } | undefined)?.path ?? '');
       // A stopping node fails its health checks on purpose.
       if (route !== '/readyz') traffic.refused('http', responseCode);
       log.info('Refused a request', { requestId, responseCode, method: request.method, route });

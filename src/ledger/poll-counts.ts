@@ -1,12 +1,16 @@
 import type { Session } from './pool';
 
-export interface PollBatch {
-  processId: string;
-  sequence: number;
+export interface PollEntries {
   /** With commas between. */
   transactionNos: string;
   counts: number[];
+  /** 0 where the POS was not told a result. */
   resultSeenMs: number[];
+}
+
+export interface PollBatch extends PollEntries {
+  processId: string;
+  sequence: number;
 }
 
 const FOLD_LOCK = 0x706f6c6c;

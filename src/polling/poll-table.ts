@@ -1,57 +1,86 @@
+import type { PollEntries } from '../ledger/poll-counts';
+
+// A slot's four numbers. A transaction number is kept in two parts, the last an integer of 30 bits.
+const [HEAD, TAIL, COUNT, SEEN_MS, SLOT_SIZE] = [0, 1, 2, 3, 4];
+const HEAD_DIGITS = 11;
 const DIGITS = 20;
-const STRIDE = DIGITS + 1;
-/** The last digits are random, and this many fit an integer that needs no object. */
-const KEY_DIGITS = 9;
+const FREE = -1;
+const MIN_SLOTS = 256;
 const ZERO = 0x30;
 
 /**
- * A row for each payment that was polled, in flat arrays. With 100,000 payments, an object and a
- * string for each would outlive the young heap, and fill the old one with garbage every 2 s.
+ * The polls of each payment, in a flat hash table. With 100,000 payments, a Map would cost a poll
+ * five misses of the processor's caches where this costs one, and leave garbage every 2 s.
  */
 export class PollTable {
-  readonly counts: number[] = [];
-  /** 0 where the POS was not told a result. */
-  readonly resultSeenMs: number[] = [];
-  private numbers = Buffer.alloc(256 * STRIDE, ',');
-  private readonly rows = new Map<number, number>();
+  private slots = new Float64Array(MIN_SLOTS * SLOT_SIZE).fill(FREE);
+  private size = 0;
 
-  /** In the order of the rows, with commas between. */
-  get transactionNos(): string {
-    return this.numbers.toString('latin1', 0, this.counts.length * STRIDE - 1);
+  /** `seenMs` is 0 if the POS was not told a result. The first that is not is kept. */
+  add(transactionNo: string, polls: number, seenMs: number): void {
+    const head = readDigits(transactionNo, 0, HEAD_DIGITS);
+    this.addParts(head, readDigits(transactionNo, HEAD_DIGITS, DIGITS), polls, seenMs);
+    if (2 * this.size * SLOT_SIZE > this.slots.length) this.grow();
   }
 
-  /** Finds the payment's row, or adds one. */
-  rowOf(transactionNo: string): number {
-    let key = 0;
-    for (let at = DIGITS - KEY_DIGITS; at < DIGITS; at++) {
-      key = key * 10 + transactionNo.charCodeAt(at) - ZERO;
+  /** Takes everything out. */
+  drain(): PollEntries {
+    const { slots, size } = this;
+    const numbers = Buffer.alloc(size * (DIGITS + 1), ',');
+    const counts: number[] = [];
+    const resultSeenMs: number[] = [];
+    for (let at = 0; at < slots.length; at += SLOT_SIZE) {
+      if (slots[at + HEAD] === FREE) continue;
+      const start = counts.length * (DIGITS + 1);
+      writeDigits(slots[at + HEAD]!, numbers, start, start + HEAD_DIGITS);
+      writeDigits(slots[at + TAIL]!, numbers, start + HEAD_DIGITS, start + DIGITS);
+      counts.push(slots[at + COUNT]!);
+      resultSeenMs.push(slots[at + SEEN_MS]!);
     }
-    // Numbers that end alike take the next free key.
-    for (; ; key++) {
-      const row = this.rows.get(key);
-      if (row === undefined) return this.addRow(key, transactionNo);
-      if (this.holds(row, transactionNo)) return row;
-    }
+    slots.fill(FREE);
+    this.size = 0;
+    return { transactionNos: numbers.subarray(0, -1).toString('latin1'), counts, resultSeenMs };
   }
 
-  private holds(row: number, transactionNo: string): boolean {
-    for (let at = 0; at < DIGITS; at++) {
-      if (this.numbers[row * STRIDE + at] !== transactionNo.charCodeAt(at)) return false;
+  private addParts(head: number, tail: number, polls: number, seenMs: number): void {
+    const { slots } = this;
+    const mask = slots.length - 1;
+    // The last digits are random, so they need no hashing.
+    let at = (tail * SLOT_SIZE) & mask;
+    for (; slots[at + HEAD] !== FREE; at = (at + SLOT_SIZE) & mask) {
+      if (slots[at + HEAD] !== head || slots[at + TAIL] !== tail) continue;
+      slots[at + COUNT]! += polls;
+      slots[at + SEEN_MS] ||= seenMs;
+      return;
     }
-    return true;
+    slots[at + HEAD] = head;
+    slots[at + TAIL] = tail;
+    slots[at + COUNT] = polls;
+    slots[at + SEEN_MS] = seenMs;
+    this.size += 1;
   }
 
-  private addRow(key: number, transactionNo: string): number {
-    const row = this.counts.push(0) - 1;
-    this.resultSeenMs.push(0);
-    this.rows.set(key, row);
-    // The copy in the second half has its commas in place.
-    if (row * STRIDE === this.numbers.length) {
-      this.numbers = Buffer.concat([this.numbers, this.numbers]);
+  private grow(): void {
+    const old = this.slots;
+    this.slots = new Float64Array(2 * old.length).fill(FREE);
+    this.size = 0;
+    for (let at = 0; at < old.length; at += SLOT_SIZE) {
+      if (old[at + HEAD] === FREE) continue;
+      this.addParts(old[at + HEAD]!, old[at + TAIL]!, old[at + COUNT]!, old[at + SEEN_MS]!);
     }
-    for (let at = 0; at < DIGITS; at++) {
-      this.numbers[row * STRIDE + at] = transactionNo.charCodeAt(at);
-    }
-    return row;
+  }
+}
+
+function readDigits(text: string, start: number, end: number): number {
+  let value = 0;
+  for (let at = start; at < end; at++) value = value * 10 + text.charCodeAt(at) - ZERO;
+  return value;
+}
+
+function writeDigits(value: number, bytes: Buffer, start: number, end: number): void {
+  for (let at = end - 1, rest = value; at >= start; at--) {
+    const higher = Math.floor(rest / 10);
+    bytes[at] = ZERO + rest - 10 * higher;
+    rest = higher;
   }
 }

@@ -10,7 +10,7 @@ export const TALLY_INTERVAL_MS = 2000;
 export class PollTally {
   private readonly processId = randomUUID();
   private sequence = 0;
-  private table = new PollTable();
+  private readonly table = new PollTable();
   private unsaved: PollBatch | undefined;
 
   constructor(
@@ -20,20 +20,15 @@ export class PollTally {
 
   /** Notes an answer to a POS: `polls` is 0 for one that was not a poll. */
   add(transactionNo: string, polls: number, toldResult: boolean): void {
-    const { table } = this;
-    const row = table.rowOf(transactionNo);
-    table.counts[row]! += polls;
-    if (toldResult) table.resultSeenMs[row] ||= Math.ceil(this.clock.nowMs());
+    this.table.add(transactionNo, polls, toldResult ? Math.ceil(this.clock.nowMs()) : 0);
   }
 
   /** A batch whose fate is unknown is sent again as it was, before any other. */
   async save(): Promise<void> {
     await this.sendUnsaved();
-    const { transactionNos, counts, resultSeenMs } = this.table;
-    if (counts.length === 0) return;
-    const sequence = ++this.sequence;
-    this.unsaved = { processId: this.processId, sequence, transactionNos, counts, resultSeenMs };
-    this.table = new PollTable();
+    const entries = this.table.drain();
+    if (entries.counts.length === 0) return;
+    this.unsaved = { processId: this.processId, sequence: ++this.sequence, ...entries };
     await this.sendUnsaved();
   }
 
