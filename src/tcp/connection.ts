@@ -73,9 +73,16 @@ export class Connection implements Member, Wire, Asker {
       this.handshake = new Handshake(conversation, this);
     }
     listener.roster.add(this);
-    socket.on('data', (bytes: Buffer) => this.receive(bytes));
     socket.on('end', () => this.finish());
     socket.on('close', () => listener.roster.remove(this));
+  }
+
+  receive(bytes: string): void {
+    // An exchange that has begun is seen through, or the terminal would cancel its sale.
+    if (this.state !== 'open' && !(this.handshake && this.isListening)) return;
+    this.silentSeconds = 0;
+    this.splitter.push(bytes);
+    this.readFrames();
   }
 
   finish(): void {
@@ -152,16 +159,6 @@ export class Connection implements Member, Wire, Asker {
       this.awaitsDrain = false;
       this.readFrames();
     });
-  }
-
-  private receive(bytes: Buffer): void {
-    // An exchange that has begun is seen through, or the terminal would cancel its sale.
-    if (this.state !== 'open' && !(this.handshake && this.isListening)) return;
-    this.silentSeconds = 0;
-    this.splitter.push(bytes.toString('latin1'));
-    this.readFrames();
-    // The stream would ask for more in a tick of its own, which costs more than decoding a poll.
-    if (!this.isPaused) this.socket.read(0);
   }
 
   private readFrames(): void {

@@ -7,6 +7,7 @@ import type { Services } from '../services';
 import { Connection, type Listener } from './connection';
 import { handlersFor } from './operations';
 import { Proxied } from './proxied';
+import { readAsStream, readDirectly } from './reading';
 import { Replies } from './replies';
 import type { Roster } from './roster';
 import { Trace } from './trace';
@@ -34,11 +35,15 @@ export function createTcpServer(options: Options, roster: Roster, services: Serv
     trace: new Trace(codec, access.traced, log),
   };
 
-  function open(socket: Socket, from: string | undefined): void {
+  function open(accepted: Socket, from: string | undefined, read: typeof readDirectly): void {
     const address = parseAddress(from);
     // A proxy carries everyone's connections, so its own address proves nothing.
     const provenAddress = address && !isWithin(address, trustedProxies) ? address : undefined;
-    new Connection(secureContext ? secure(socket, from) : socket, provenAddress, listener);
+    const receive = (bytes: string) => connection.receive(bytes);
+    const socket = secureContext
+      ? readAsStream(secure(accepted, from), receive)
+      : read(accepted, receive).on('error', ignore);
+    const connection = new Connection(socket, provenAddress, listener);
   }
 
   function secure(socket: Socket, address: string | undefined): Socket {
@@ -62,9 +67,9 @@ export function createTcpServer(options: Options, roster: Roster, services: Serv
       log.warn('Refused a connection: the node is full', { limit: roster.limits.maxConnections });
       socket.destroy();
     } else if (isProxy(socket.remoteAddress)) {
-      new Proxied(socket, roster, log, (from) => open(socket, from));
+      new Proxied(socket, roster, log, (from) => open(socket, from, readAsStream));
     } else {
-      open(socket, socket.remoteAddress);
+      open(socket, socket.remoteAddress, readDirectly);
     }
   });
 }

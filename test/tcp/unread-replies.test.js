@@ -21,8 +21,8 @@ test('one read of short, faulty frames does not leave megabytes of unread refusa
   };
   const unread = [];
   const socket = new Duplex({ read() {}, write: (bytes, _, done) => unread.push([bytes, done]) });
-  new Connection(socket, undefined, listener);
-  socket.push('0002PC'.repeat(FRAMES));
+  const connection = new Connection(socket, undefined, listener);
+  connection.receive('0002PC'.repeat(FRAMES));
 
   let received = 0;
   for (await nextTurn(); unread.length > 0; await nextTurn()) {
