@@ -1,13 +1,12 @@
 /** Allows a steady rate, in bursts of up to one second's worth. */
 export class TokenBucket {
-  private spent = 0;
-  private spentAtMs = 0;
+  /** One number, since a node keeps a bucket for every terminal. */
+  private fullAtMs = -Infinity;
 
   take(perSecond: number, nowMs: number): boolean {
-    const spent = Math.max(0, this.spent - ((nowMs - this.spentAtMs) * perSecond) / 1000);
-    if (spent + 1 > perSecond) return false;
-    this.spent = spent + 1;
-    this.spentAtMs = nowMs;
+    const owedMs = Math.max(0, this.fullAtMs - nowMs) + 1000 / perSecond;
+    if (owedMs > 1000) return false;
+    this.fullAtMs = nowMs + owedMs;
     return true;
   }
 }
