@@ -14,6 +14,7 @@ import type { Merchant } from '../model/directory';
 import { type Payment, paymentOf } from '../model/payment';
 import { Refusal } from '../model/refusal';
 import { chunksOf } from '../runtime/chunks';
+import { Quota } from '../runtime/quota';
 import { csvOf, SHEET_ROWS, workbookOf } from './spreadsheets';
 
 export type Format = 'csv' | 'xlsx';
@@ -26,7 +27,8 @@ const MAX_GIVE_WAY_MS = 4;
 /** Small batches cost time, so they are this much larger while the node handles no payments. */
 const IDLE_SCALE = 4;
 const IDLE_AFTER_MS = 500;
-const MAX_OPEN_FOR_A_MERCHANT = 4;
+/** For one merchant. */
+const MAX_OPEN = 4;
 
 interface Batch {
   rows: ListedPayment[];
@@ -42,14 +44,17 @@ export const listKeyOf = (payment: Payment, { sort }: PaymentFilter): ListKey =>
 
 /** Whole lists as files. Reading keeps one batch ahead of the reader, and holds no connection. */
 export class Exports {
-  private readonly openCounts = new Map<string, number>();
+  private readonly quota = new Quota(
+    MAX_OPEN,
+    `This merchant has ${MAX_OPEN} exports running already.`,
+  );
   private lastSeen = { statements: 0, atMs: -Infinity };
 
   constructor(private readonly payments: Pick<Pool, 'inUse' | 'statements'>) {}
 
   /** Whatever can be refused is, before the first byte. After that, a failure fails `content`. */
   async open(session: Session, merchant: Merchant, filter: PaymentFilter, format: Format) {
-    const release = this.claim(merchant.merchantId);
+    const release = this.quota.claim(merchant.merchantId);
     try {
       if (format === 'xlsx' && (await hasMoreThan(session, filter, SHEET_ROWS))) {
         throw new Refusal(
@@ -69,19 +74,6 @@ export class Exports {
       release();
       throw error;
     }
-  }
-
-  private claim(merchantId: string): () => void {
-    const open = this.openCounts.get(merchantId) ?? 0;
-    if (open >= MAX_OPEN_FOR_A_MERCHANT) {
-      throw new Refusal('tooMany', `This merchant has ${open} exports running already.`);
-    }
-    this.openCounts.set(merchantId, open + 1);
-    return () => {
-      const left = this.openCounts.get(merchantId)! - 1;
-      if (left === 0) this.openCounts.delete(merchantId);
-      else this.openCounts.set(merchantId, left);
-    };
   }
 
   /** Resolves once the first batch has been read. */
