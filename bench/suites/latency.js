@@ -1,6 +1,7 @@
 // How long a poll takes: for one terminal alone, and at half the peak rate while payments are made.
 const { setTimeout: sleep } = require('node:timers/promises');
 const { Command } = require('commander');
+const { startBaseline } = require('../baselines/start');
 const { milliseconds, percentile, table, whole } = require('../rig/figures');
 const { FLOOD_SETTINGS, startGateway } = require('../rig/gateway');
 const { atFixedRate, planConnections, underLoad } = require('../rig/load');
@@ -43,12 +44,25 @@ async function timeAlone(gateway, name, { signOns: [signOn], polls: [poll] }) {
   return delaysMs;
 }
 
+/** The delays that the machine and the load generator cause by themselves. */
+async function timeConstant(constant, name, { protocol, plans }, rate, seconds) {
+  const load = {
+    protocol,
+    port: constant.ports[name],
+    plans: constant.adaptPlans(plans, protocol),
+  };
+  return afterLeadIn(await atFixedRate(load, rate, LEAD_IN_SECONDS + seconds), rate);
+}
+
+const afterLeadIn = (delaysMs, rate) => delaysMs.subarray(Math.round(rate * LEAD_IN_SECONDS));
+
 async function run({ seconds, sales }) {
   const cores = claimCores();
   const stores = await startStores(cores.load);
   const gateway = await startGateway({ ...stores, core: cores.server, settings: FLOOD_SETTINGS });
   const terminals = await populate(gateway, { terminalCount: 200, paymentCount: 5000 });
   const shop = await openShop(gateway, 20);
+  const constant = await startBaseline('constant', { ...stores, core: cores.server, terminals });
 
   const rows = [];
   for (const [name, protocol] of Object.entries(protocols)) {
@@ -58,7 +72,8 @@ async function run({ seconds, sales }) {
     const { result: allDelaysMs, approvalsMs } = await whileSelling(gateway, shop, sales, () =>
       atFixedRate(load, rate, LEAD_IN_SECONDS + seconds),
     );
-    const delaysMs = allDelaysMs.subarray(Math.round(rate * LEAD_IN_SECONDS));
+    const delaysMs = afterLeadIn(allDelaysMs, rate);
+    const constantMs = await timeConstant(constant, name, load, rate, seconds);
     rows.push({
       Protocol: name.toUpperCase(),
       'Alone: median': milliseconds(percentile(await timeAlone(gateway, name, plans[0]), 0.5)),
@@ -66,12 +81,13 @@ async function run({ seconds, sales }) {
       Median: milliseconds(percentile(delaysMs, 0.5)),
       p99: milliseconds(percentile(delaysMs, 0.99)),
       'p99 with the lead-in': milliseconds(percentile(allDelaysMs, 0.99)),
+      "A constant reply's p99": milliseconds(percentile(constantMs, 0.99)),
       'Approvals a second': whole(approvalsMs.length / (LEAD_IN_SECONDS + seconds)),
       'Approval p95': milliseconds(percentile(approvalsMs, 0.95)),
     });
   }
   console.log(`\n${describeMachine()}, ${stores.versions}\n${seconds} s each.\n\n${table(rows)}`);
-  await gateway.stop();
+  await Promise.all([gateway.stop(), constant.stop()]);
   await stores.stop();
 }
 
