@@ -1,6 +1,6 @@
 // The values that a frame can carry, by the names that a profile uses for them.
 import { REFUSALS, type RefusalKind } from '../model/refusal';
-import { RESPONSE_CODES, TRANSITIONS, type Transition } from '../model/states';
+import { RESPONSE_CODES, STAGES } from '../model/states';
 import type { Operation, Values } from './profile';
 
 /** The most characters that each value has. */
@@ -22,7 +22,6 @@ export const LONGEST = new Map([
 export const NUMBERS = ['amount', 'refundedAmount', 'statusVersion', 'after', 'wait'];
 export const TIMES = ['createdAt', 'approvedAt', 'expiresAt', 'now'];
 
-const stages = Object.values<Transition>(TRANSITIONS).flatMap(({ stage }) => stage ?? []);
 const refusalCodes = Object.values(REFUSALS)
   .filter((refusal) => refusal !== REFUSALS.notFound)
   .map(({ responseCode }) => responseCode);
@@ -30,7 +29,7 @@ const refusalCodes = Object.values(REFUSALS)
 /** The values that are one of a few words. */
 export const CHOICES = new Map<string, string[]>([
   ['status', Object.keys(RESPONSE_CODES)],
-  ['stage', [...new Set(['ISSUED', ...stages])]],
+  ['stage', [...STAGES]],
   ['state', ['PENDING', 'SUCCEEDED', 'FAILED']],
   ['responseCode', [...new Set([...Object.values(RESPONSE_CODES), ...refusalCodes])]],
 ]);

@@ -9,7 +9,17 @@ export const RESPONSE_CODES = {
 } as const;
 
 export type Status = keyof typeof RESPONSE_CODES;
-export type Stage = 'ISSUED' | 'SCANNED' | 'AUTHORIZING' | 'APPROVED' | 'CONFIRMED' | 'CLOSED';
+
+/** In the order in which a payment passes them. */
+export const STAGES = [
+  'ISSUED',
+  'SCANNED',
+  'AUTHORIZING',
+  'APPROVED',
+  'CONFIRMED',
+  'CLOSED',
+] as const;
+export type Stage = (typeof STAGES)[number];
 
 export interface Transition {
   from: Status;

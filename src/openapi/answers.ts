@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import * as fields from '../model/fields';
 import type { Payment } from '../model/payment';
-import { RESPONSE_CODES, type Status } from '../model/states';
+import { RESPONSE_CODES, STAGES, type Status } from '../model/states';
 
 /** Without an example, viewers make up noise that fits the pattern. */
 export const like = <Schema extends z.ZodType>(schema: Schema, example: z.infer<Schema>) =>
@@ -18,14 +18,7 @@ export const amount = like(fields.amount, 12000);
 export const time = like(z.string(), '2027-01-02T03:04:05.678Z').meta({ format: 'date-time' });
 export const count = z.int().min(0);
 export const status = z.enum(Object.keys(RESPONSE_CODES) as Status[]);
-export const stage = z.enum([
-  'ISSUED',
-  'SCANNED',
-  'AUTHORIZING',
-  'APPROVED',
-  'CONFIRMED',
-  'CLOSED',
-]);
+export const stage = z.enum(STAGES);
 export const orderState = z.enum(['PENDING', 'SUCCEEDED', 'FAILED']);
 export const outcome = z.enum(['applied', 'ignored', 'reversing']);
 export const currency = z.string().meta({ description: 'ISO 4217.', examples: ['KRW'] });

@@ -1,7 +1,7 @@
 // What a capture tells of its payments, and the order in which their exchanges must have happened.
 import type { Operation, Value } from '../frames/profile';
 import { hasSucceeded, isRefusal } from '../frames/vocabulary';
-import { RESPONSE_CODES, type Stage, type Status } from '../model/states';
+import { RESPONSE_CODES, type Stage, STAGES, type Status } from '../model/states';
 import type { Exchange } from './script';
 
 export interface Payment {
@@ -26,7 +26,6 @@ export interface State {
   refundedAmount?: number;
 }
 
-const STAGES: Value[] = ['ISSUED', 'SCANNED', 'AUTHORIZING', 'APPROVED', 'CONFIRMED', 'CLOSED'];
 const STATUSES = new Map<Value, Status>(
   Object.entries(RESPONSE_CODES).flatMap(([status, code]) => [
     [status, status as Status],
@@ -41,7 +40,7 @@ export function stateShownBy({ operation, answered }: Exchange): State | undefin
   if (!status) return undefined;
   return {
     status,
-    stage: STAGES.includes(answered.stage) ? (answered.stage as Stage) : undefined,
+    stage: STAGES.find((stage) => stage === answered.stage),
     version: answered.statusVersion as number | undefined,
     refundedAmount: answered.refundedAmount as number | undefined,
   };
@@ -96,7 +95,7 @@ export function findPayments(exchanges: Exchange[]): Map<Exchange, Payment> {
 
 function progressOf({ status, stage, version = 0 }: State): number {
   const byStatus = status === 'PENDING' ? 0 : status === 'APPROVED' ? 1 : 2;
-  return byStatus * 1e12 + Math.max(0, STAGES.indexOf(stage)) * 1e10 + version;
+  return byStatus * 1e12 + STAGES.indexOf(stage ?? 'ISSUED') * 1e10 + version;
 }
 
 /**
