@@ -40,7 +40,10 @@ export async function savePollBatch(session: Session, batch: PollBatch): Promise
   );
 }
 
-/** Moves batches into the counts in one statement, on one node at a time. True if it moved any. */
+/**
+ * Moves batches into the counts in one statement, on one node at a time. True if it moved any.
+ * In a FROM clause, `unnest` would write its rows out first. The order is that of the index.
+ */
 export async function foldPollBatches(session: Session): Promise<boolean> {
   const [outcome] = await session.query<{ moved: boolean }>(
     `WITH taken AS (
@@ -56,8 +59,10 @@ export async function foldPollBatches(session: Session): Promise<boolean> {
      ), added AS (
        INSERT INTO poll_counts AS total (transaction_no, poll_count, result_seen_at)
        SELECT number COLLATE "C", sum(polls), to_timestamp(min(nullif(seen_ms, 0)) / 1000.0)
-       FROM taken, unnest(transaction_nos, counts, result_seen_ms) AS entry (number, polls, seen_ms)
-       GROUP BY 1
+       FROM (
+         SELECT unnest(transaction_nos), unnest(counts), unnest(result_seen_ms) FROM taken
+       ) AS entry (number, polls, seen_ms)
+       GROUP BY 1 ORDER BY 1
        ON CONFLICT (transaction_no) DO UPDATE
          SET poll_count = total.poll_count + excluded.poll_count,
              result_seen_at = least(total.result_seen_at, excluded.result_seen_at)
