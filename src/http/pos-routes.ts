@@ -8,6 +8,8 @@ import { bearerKey, jsonOf, rawBody, sendJson, sendAsciiJson } from './messages'
 const POLL_PATH = /^\/v1\/pos\/([^/]+)\/payments\/([^/]+)\/?$/;
 const NO_QUERY: Request['query'] = {};
 
+const presenceOf = ({ socket }: Request) => (socket.destroyed ? 'gone' : 'here');
+
 class PollAnswer implements Receiver {
   private settled = false;
 
@@ -26,6 +28,10 @@ class PollAnswer implements Receiver {
     if (!this.settled) this.next(error);
     this.settled = true;
   }
+
+  presence() {
+    return presenceOf(this.response.req);
+  }
 }
 
 export function posRoutes(app: Express, { polling, waits, payments }: Services): void {
@@ -42,15 +48,15 @@ export function posRoutes(app: Express, { polling, waits, payments }: Services):
     if (after === undefined && wait === undefined) {
       return polling.poll(answer, key, posId, transactionNo);
     }
-    const presence = () => (request.socket.destroyed ? 'gone' : 'here');
     waits
-      .wait(key, posId, { transactionNo, after, wait }, presence)
+      .wait(key, posId, { transactionNo, after, wait }, () => answer.presence())
       .then((snapshot) => answer.resolve(snapshot), next);
   });
 
   app.get('/v1/pos/:posId/orders/:orderNo', async (request, response) => {
     const { posId, orderNo } = request.params;
-    const snapshot = await polling.pollOrder(bearerKey(request), posId, orderNo);
+    const presence = () => presenceOf(request);
+    const snapshot = await polling.pollOrder(bearerKey(request), posId, orderNo, presence);
     sendAsciiJson(response, 200, snapshot.json);
   });
 

@@ -10,6 +10,7 @@ import type { Metrics } from '../runtime/metrics';
 import type { Auditor } from './auditor';
 import { LedgerLookups, type Lookup } from './ledger-lookups';
 import type { PollTally } from './poll-tally';
+import { hasHeard, type Presence } from './presence';
 
 /** A full batch leaves before its turn ends, so that Redis works while the node reads on. */
 const CACHE_LIMITS = {
@@ -26,6 +27,7 @@ type Source = 'cache' | 'ledger';
 export interface Receiver {
   resolve(snapshot: Snapshot): void;
   reject(error: unknown): void;
+  presence(): Presence;
 }
 
 class Poll implements Lookup {
@@ -38,8 +40,6 @@ class Poll implements Lookup {
     /** Absent for a look-up that is not counted as a poll. */
     readonly caller: Caller | undefined,
     readonly receiver: Receiver,
-    /** A wait's look-up may find a result and still be held, so the till is not told. */
-    readonly reachesTill: boolean,
   ) {}
 
   reject(error: unknown): void {
@@ -89,47 +89,50 @@ export class PollingService {
   poll(receiver: Receiver, caller: Caller, posId: string, transactionNo: unknown): void {
     const { access } = this.parts;
     if (access.admitNow(caller, posId, 'basic')) {
-      this.start(receiver, posId, transactionNo, caller, true);
+      this.start(receiver, posId, transactionNo, caller);
     } else {
       this.startIfAdmitted(receiver, caller, posId, transactionNo);
     }
   }
 
-  async pollOrder(caller: Caller, posId: string, orderNo: unknown): Promise<Snapshot> {
+  async pollOrder(
+    caller: Caller,
+    posId: string,
+    orderNo: unknown,
+    presence: () => Presence,
+  ): Promise<Snapshot> {
     await this.parts.access.admit(caller, posId, 'basic');
     const order = { posId, orderNo: parse(longId, orderNo, 'orderNo') };
     const askedAtMs = performance.now();
     const transactionNo = await this.fromLedger.transactionNoOf(order);
     const snapshot = await this.lookUp(posId, transactionNo);
+    const durationMs = performance.now() - askedAtMs;
+    const toldResult = !snapshot.pending && hasHeard(presence(), durationMs);
     // Finding the number took a ledger read, wherever the snapshot came from.
-    this.count(caller, transactionNo, !snapshot.pending, 'ledger', performance.now() - askedAtMs);
+    this.count(caller, transactionNo, toldResult, 'ledger', durationMs);
     return snapshot;
   }
 
   /** For a terminal that has been admitted. It counts as a poll only with a `caller`. */
   lookUp(posId: string, number: unknown, caller?: Caller): Promise<Snapshot> {
+    // A wait may find a result and still be held, so this tells the till nothing.
+    const presence = () => 'gone' as const;
     return new Promise((resolve, reject) =>
-      this.start({ resolve, reject }, posId, number, caller, false),
+      this.start({ resolve, reject, presence }, posId, number, caller),
     );
   }
 
   private startIfAdmitted(receiver: Receiver, caller: Caller, posId: string, number: unknown) {
     this.parts.access.admit(caller, posId, 'basic').then(
-      () => this.start(receiver, posId, number, caller, true),
+      () => this.start(receiver, posId, number, caller),
       (error) => receiver.reject(error),
     );
   }
 
-  private start(
-    receiver: Receiver,
-    posId: string,
-    number: unknown,
-    caller: Caller | undefined,
-    reachesTill: boolean,
-  ): void {
+  private start(receiver: Receiver, posId: string, number: unknown, caller?: Caller): void {
     let poll;
     try {
-      poll = new Poll(posId, parseTransactionNo(number), caller, receiver, reachesTill);
+      poll = new Poll(posId, parseTransactionNo(number), caller, receiver);
     } catch (error) {
       return receiver.reject(error);
     }
@@ -150,10 +153,11 @@ export class PollingService {
   }
 
   private answer(poll: Poll, snapshot: Snapshot, source: Source, nowMs: number): void {
-    const { caller, transactionNo, askedAtMs } = poll;
-    const toldResult = poll.reachesTill && !snapshot.pending;
-    if (caller) this.count(caller, transactionNo, toldResult, source, nowMs - askedAtMs);
-    poll.receiver.resolve(snapshot);
+    const { caller, transactionNo, receiver } = poll;
+    const durationMs = nowMs - poll.askedAtMs;
+    const toldResult = !snapshot.pending && hasHeard(receiver.presence(), durationMs);
+    if (caller) this.count(caller, transactionNo, toldResult, source, durationMs);
+    receiver.resolve(snapshot);
   }
 
   private count(

@@ -9,6 +9,7 @@ import { SetMap } from '../runtime/set-map';
 import type { Metrics } from '../runtime/metrics';
 import type { PollTally } from './poll-tally';
 import type { PollingService } from './polling-service';
+import { hasHeard, type Presence } from './presence';
 
 export const RECHECK_INTERVAL_MS = 500;
 /** Looking at 10,000 waiters in one turn would hold up every answer for tens of milliseconds. */
@@ -21,14 +22,12 @@ export const waitRequest = z.object({
   wait: digits(0, 60),
 });
 
-/** Over TCP, a client that has hung up looks like one that has only finished sending. */
-export type Presence = 'here' | 'perhaps' | 'gone';
-
 interface Waiter {
   caller: Caller;
   posId: string;
   transactionNo: string;
   after: number;
+  askedAtMs: number;
   /** Whatever the next look-up finds is the answer. */
   timeIsUp: boolean;
   /** Look-ups that have not come back. */
@@ -67,6 +66,7 @@ export class WaitService {
         posId,
         transactionNo,
         after,
+        askedAtMs: performance.now(),
         timeIsUp,
         looking: 0,
         timer,
@@ -124,7 +124,8 @@ export class WaitService {
       if (snapshot.version <= waiter.after && !timeIsUp) return;
       // Another look-up may have answered meanwhile, and then the till is not told this result.
       if (!this.byPayment.get(transactionNo).has(waiter)) return;
-      if (!snapshot.pending && waiter.presence() !== 'gone') this.tally.add(transactionNo, 0, true);
+      const isHeard = hasHeard(waiter.presence(), performance.now() - waiter.askedAtMs);
+      if (!snapshot.pending && isHeard) this.tally.add(transactionNo, 0, true);
       waiter.resolve(snapshot);
     } catch (error) {
       waiter.reject(error);

@@ -6,7 +6,7 @@ import { type Piece, Splitter } from '../frames/splitter';
 import { type Access, Peer } from '../merchants/access';
 import type { Address } from '../merchants/networks';
 import { Refusal } from '../model/refusal';
-import type { Presence } from '../polling/wait-service';
+import type { Presence } from '../polling/presence';
 import type { Log } from '../runtime/log';
 import { Handshake, type Wire } from './handshake';
 import type { Handler } from './operations';
@@ -134,7 +134,7 @@ export class Connection implements Member, Wire, Asker {
 
   presence(): Presence {
     if (!this.socket.writable) return 'gone';
-    return this.state === 'open' ? 'here' : 'perhaps';
+    return this.socket.readableEnded ? 'perhaps' : 'here';
   }
 
   /** Sends this turn's reply as soon as all before it are sent. */

@@ -45,9 +45,11 @@ export function handlersFor(services: Services): Record<Operation, Handler> {
       changes: false,
       run: (peer, posId, request, turn) => polling.poll(turn, peer, posId, request.transactionNo),
     },
-    lookUpOrder: lookUp((peer, posId, { orderNo }) => polling.pollOrder(peer, posId, orderNo)),
-    wait: lookUp((peer, posId, request, { asker }) =>
-      waits.wait(peer, posId, request, () => asker.presence()),
+    lookUpOrder: lookUp((peer, posId, { orderNo }, turn) =>
+      polling.pollOrder(peer, posId, orderNo, () => turn.presence()),
+    ),
+    wait: lookUp((peer, posId, request, turn) =>
+      waits.wait(peer, posId, request, () => turn.presence()),
     ),
     confirm: change((peer, posId, request) => payments.confirm(peer, posId, request.transactionNo)),
     cancel: change((peer, posId, { transactionNo, orderNo }) =>

@@ -1,7 +1,7 @@
 import type { Decoded } from '../frames/codec';
 import type { Peer } from '../merchants/access';
 import type { Snapshot } from '../model/payment';
-import type { Presence } from '../polling/wait-service';
+import type { Presence } from '../polling/presence';
 import type { Replies } from './replies';
 
 /** What a turn needs of its connection. */
@@ -34,6 +34,10 @@ export class Turn {
       return this.reject(error);
     }
     this.asker.answered(this);
+  }
+
+  presence(): Presence {
+    return this.asker.presence();
   }
 
   resolveWith(values: object): void {

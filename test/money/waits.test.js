@@ -155,6 +155,26 @@ test('a wait that is held on an approved payment has not told the till', async (
   expect((await held).payment.stage).toBe('CONFIRMED');
 });
 
+test('a till that hung up on its wait has not been told of the approval', async () => {
+  const tcp = await TcpTerminal.signedOn(node, terminal);
+  tcp.socket.write(pw(tcp));
+  await holding(1);
+  tcp.socket.destroy();
+  // The neighbour's wait outlasts a prompt answer, and its poll is saved with or after the first.
+  const neighbour = await TcpTerminal.signedOn(node, await cluster.addTerminal(merchant));
+  const { payment: sale } = await neighbour.create();
+  await neighbour.wait(sale, { after: 1, wait: 2 });
+  await wallet.approve(payment).expect(200);
+  await holding(0);
+  await wallet.approve(sale).expect(200);
+  await neighbour.lookUp(sale);
+
+  const seenAt = async ({ transactionNo }) =>
+    (await cluster.admin('get', `/payments/${transactionNo}`)).body.resultSeenAt;
+  await waitFor(() => seenAt(sale));
+  expect(await seenAt(payment)).toBeNull();
+});
+
 test('a till that hung up on 32 waits can wait again at once', async () => {
   const gone = await TcpTerminal.signedOn(node, terminal);
   gone.socket.write(Buffer.concat(Array.from({ length: 32 }, () => pw(gone))));
