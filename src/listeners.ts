@@ -35,9 +35,7 @@ export function createListeners(config: Config, services: Services) {
     const secureContext = tlsOf(name) && createSecureContext(tls);
     const { trustedProxies } = config;
     const options = { profile: loadProfile(profileName), secureContext, trustedProxies };
-    const server = createTcpServer(options, roster, services);
-    services.traffic.watch(server, 'tcp');
-    return server;
+    return createTcpServer(options, roster, services);
   }
 
   const tcp = tcpServer('tcp', 'standard');
@@ -53,7 +51,7 @@ export function createListeners(config: Config, services: Services) {
     createApp(services, adminRoutes, replayRoutes, adminPageRoutes),
     tlsOf('admin'),
   );
-  services.traffic.watch(http.server, 'http');
+  services.traffic.watchConnections(http.server, roster);
 
   return {
     async open(): Promise<Ports> {
@@ -70,11 +68,9 @@ export function createListeners(config: Config, services: Services) {
 
     /** The admin port goes last, so that health and metrics can be read to the end. */
     async close(): Promise<void> {
-      const servers = [tcp, ...others.map(({ server }) => server)];
-      const closed = servers.map((server) => new Promise((resolve) => server.close(resolve)));
-      roster.finishAll();
-      await Promise.all([http.close(), ...closed]);
-      roster.stop();
+      tcp.close();
+      for (const { server } of others) server.close();
+      await Promise.all([http.close(), roster.close()]);
       await admin.close();
     },
   };

@@ -9,6 +9,7 @@ const buffer = Buffer.alloc(64 * 1024);
  * Returns the socket to use in place of one that has just been accepted. It reads into one shared
  * buffer, since allocating one for each read takes an eighth of a poll. Node offers that only when
  * a socket is made, so the handle moves to a new one, by the option that Node's own server uses.
+ * The server then no longer counts the connection, or waits for it to close.
  */
 export function readDirectly(accepted: Socket, receive: Receive): Socket {
   const owner = accepted as Socket & { _handle: unknown };
@@ -24,8 +25,8 @@ export function readDirectly(accepted: Socket, receive: Receive): Socket {
     },
   };
   owner._handle = null;
-  // The server counts the connection for as long as the first socket lasts.
-  return new Socket(options).on('close', () => accepted.destroy());
+  accepted.destroy();
+  return new Socket(options);
 }
 
 /** For a socket that is encrypted, or has been read from. */

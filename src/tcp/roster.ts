@@ -47,6 +47,7 @@ export class Roster {
   private readonly strangers = new Set<Member>();
   private readonly known = new Set<Member>();
   private readonly closed = new Map(CLOSE_REASONS.map((reason) => [reason, 0]));
+  private onEmpty: (() => void) | undefined;
   private readonly sweep = setInterval(() => this.each((one) => one.everySecond()), 1000).unref();
 
   constructor(wanted: TcpLimits, metrics: Metrics) {
@@ -63,10 +64,14 @@ export class Roster {
     );
   }
 
+  get size(): number {
+    return this.strangers.size + this.known.size;
+  }
+
   /** The oldest stranger makes way, so that silent connections cannot keep a terminal out. */
   makeRoom(): boolean {
-    const { strangers, known, limits } = this;
-    const isFull = strangers.size + known.size >= limits.maxConnections;
+    const { strangers, limits } = this;
+    const isFull = this.size >= limits.maxConnections;
     if (!isFull && strangers.size < limits.maxStrangers) return true;
     const [oldest] = strangers;
     if (!oldest) return false;
@@ -85,17 +90,17 @@ export class Roster {
 
   remove(member: Member): void {
     if (!this.known.delete(member)) this.strangers.delete(member);
+    if (this.size === 0) this.onEmpty?.();
   }
 
   count(reason: CloseReason): void {
     this.closed.set(reason, this.closed.get(reason)! + 1);
   }
 
-  finishAll(): void {
+  /** Resolves when every request that had arrived is answered, and its connection closed. */
+  async close(): Promise<void> {
     this.each((member) => member.finish());
-  }
-
-  stop(): void {
+    if (this.size > 0) await new Promise<void>((resolve) => (this.onEmpty = resolve));
     clearInterval(this.sweep);
   }
 
