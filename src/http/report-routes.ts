@@ -1,3 +1,4 @@
+import { finished } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import type { Express } from 'express';
 import { reasonOf } from '../runtime/failure';
@@ -19,10 +20,17 @@ export function reportRoutes(app: Express, { reports, log }: Services): void {
       const requestId = requestIdOf(request);
       response.attachment(file.fileName);
       response.set({ 'Cache-Control': 'no-store', 'X-Request-Id': requestId });
+      if (request.method === 'HEAD') {
+        file.content.destroy();
+        return void response.end();
+      }
+      // Node never closes a response that was queued behind another when the connection ended.
+      const stopWatching = finished(request.socket, () => file.content.destroy());
       // A failure destroys the connection, so that a part is never taken for the whole.
       await pipeline(file.content, response).catch((error: unknown) => {
         log.warn('An export was cut short', { requestId, cause: reasonOf(error) });
       });
+      stopWatching();
     });
   }
 }

@@ -35,6 +35,8 @@ const DETAILS = {
 
 type Denial = keyof typeof DETAILS;
 
+export const denial = (kind: Denial) => new Refusal(kind, DETAILS[kind]);
+
 /** Decides who may speak for a terminal, and how often. */
 export class Access {
   constructor(
@@ -60,7 +62,7 @@ export class Access {
     }
     if (typeof verdict !== 'string') return verdict;
     if (verdict === 'noTerminal' || caller instanceof Peer) parse(shortId, posId, 'posId');
-    throw new Refusal(verdict, DETAILS[verdict]);
+    throw denial(verdict);
   }
 
   /** The terminals whose frames are to be logged. */
@@ -76,7 +78,7 @@ export class Access {
   /** Throws if a caller who was admitted has since lost the right. It costs no request. */
   confirm(caller: Caller, posId: string): void {
     const verdict = this.authorize(caller, posId, 'basic', performance.now());
-    if (typeof verdict === 'string') throw new Refusal(verdict, DETAILS[verdict]);
+    if (typeof verdict === 'string') throw denial(verdict);
   }
 
   /** For requests that name no terminal: whose key this is. */
@@ -89,7 +91,7 @@ export class Access {
     const isSettled = key === '' || (find() && this.directory.isFresh(performance.now()));
     if (!isSettled) await this.directory.catchUp(askedAtMs);
     const credential = find();
-    if (!credential) throw new Refusal('unauthenticated', DETAILS.unauthenticated);
+    if (!credential) throw denial('unauthenticated');
     return credential;
   }
 
@@ -98,7 +100,7 @@ export class Access {
     parse(shortId, posId, 'posId');
     const credential = await this.identify(key, peer.askedAtMs);
     const { terminal } = credential;
-    if (terminal?.posId !== posId) throw new Refusal('unauthenticated', DETAILS.unauthenticated);
+    if (terminal?.posId !== posId) throw denial('unauthenticated');
     await this.admit(key, posId, 'basic');
     peer.signedOn.set(terminal.posId, credential);
   }

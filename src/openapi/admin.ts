@@ -160,6 +160,7 @@ export const SUPPORT: Section = {
       summary: "Search all merchants' payments",
       query: adminPaymentsQuery,
       answers: { 200: ['A page.', paymentPage] },
+      refusals: ['tooMany'],
     },
     {
       id: 'getHistory',

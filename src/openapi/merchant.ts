@@ -42,14 +42,14 @@ const exportAs = (format: 'Csv' | 'Xlsx', answer: Operation['answers'][number]):
   description: 'The whole list with `description`, streamed. A failure aborts the connection.',
   query: requests.exportQuery,
   answers: { 200: answer },
-  refusals: ['noTerminal', 'tooMany'],
+  refusals: ['noTerminal'],
 });
 
 export const MERCHANT: Section = {
   name: 'Merchant',
   description: "A merchant's lists and totals, by its local days.",
   keys: ['merchantKey'],
-  refusals: ['malformed', 'unauthenticated', 'tryAgain'],
+  refusals: ['malformed', 'unauthenticated', 'tooMany', 'tryAgain'],
   schemas: {
     PaymentPage: paymentPage,
     ListedRefund: listedRefund,
@@ -95,7 +95,7 @@ export const MERCHANT: Section = {
       keys: ['merchantKey', 'terminalKey'],
       query: requests.totalsQuery,
       answers: { 200: ['The totals.', totals] },
-      refusals: ['noTerminal', 'tooMany'],
+      refusals: ['noTerminal'],
     },
   ],
 };

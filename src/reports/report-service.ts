@@ -4,9 +4,10 @@ import type { QueryCache } from '../cache/query-cache';
 import type { LedgerClock } from '../ledger/clock';
 import type { Ledger } from '../ledger/ledger';
 import { isByNumber, listPayments, type PaymentFilter } from '../ledger/payment-lists';
+import type { Session } from '../ledger/pool';
 import { listRefunds } from '../ledger/refund-lists';
 import { listTerminalSales, readTotals } from '../ledger/sales-figures';
-import type { Access } from '../merchants/access';
+import { type Access, denial } from '../merchants/access';
 import type { Directory } from '../merchants/directory';
 import type { Merchant } from '../model/directory';
 import { type Page, pageOf } from '../model/paging';
@@ -58,7 +59,13 @@ export class ReportService {
     const merchant = await this.admit(key, merchantId);
     const asked = parseQuery(requests.exportQuery, query);
     const filter = await this.merchantsFilter(merchant, asked, this.today([merchant.timeZone]));
-    return this.exports.open(this.sessions.of(merchantId), merchant, filter, format);
+    const session = this.sessions.of(merchantId);
+    // A download can outlast its key.
+    const whileAdmitted: Session = {
+      query: (sql, bindings) =>
+        this.admit(key, merchantId).then(() => session.query(sql, bindings)),
+    };
+    return this.exports.open(whileAdmitted, merchant, filter, format);
   }
 
   async refunds(key: string, merchantId: string, query: object): Promise<string> {
@@ -134,7 +141,7 @@ export class ReportService {
     const { terminals } = this.directory;
     if (terminals.get(posId)?.merchant.merchantId !== merchantId) await this.directory.catchUp();
     if (terminals.get(posId)?.merchant.merchantId !== merchantId) {
-      throw new Refusal('noTerminal', 'There is no such terminal for this key.');
+      throw denial('noTerminal');
     }
   }
 

@@ -1,19 +1,28 @@
 import { tryAgain } from '../model/refusal';
 
-/** Runs work with the same key one at a time, and refuses any that has waited too long. */
+/** Runs work with the same key `width` at a time, and refuses any that has waited too long. */
 export class Turns {
-  private readonly lastInLine = new Map<string, Promise<unknown>>();
+  private readonly lines = new Map<string, { running: number; waiting: (() => void)[] }>();
 
-  constructor(private readonly maxWaitMs: number) {}
+  constructor(
+    private readonly maxWaitMs: number,
+    private readonly width = 1,
+  ) {}
 
-  take<T>(key: string, work: () => Promise<T>): Promise<T> {
+  async take<T>(key: string, work: () => Promise<T>): Promise<T> {
     const giveUpAtMs = performance.now() + this.maxWaitMs;
-    const whenDue = () => (performance.now() > giveUpAtMs ? Promise.reject(tryAgain()) : work());
-    const result = this.lastInLine.get(key)?.then(whenDue) ?? work();
+    const line = this.lines.get(key) ?? { running: 0, waiting: [] };
+    this.lines.set(key, line);
+    if (line.running < this.width) line.running += 1;
+    else await new Promise<void>((resolve) => line.waiting.push(resolve));
 
-    const leave = () => this.lastInLine.get(key) === mine && this.lastInLine.delete(key);
-    const mine: Promise<unknown> = result.then(leave, leave);
-    this.lastInLine.set(key, mine);
-    return result;
+    try {
+      if (performance.now() > giveUpAtMs) throw tryAgain();
+      return await work();
+    } finally {
+      const next = line.waiting.shift();
+      if (next) next();
+      else if (--line.running === 0) this.lines.delete(key);
+    }
   }
 }

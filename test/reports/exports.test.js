@@ -2,6 +2,7 @@ const { execFile } = require('node:child_process');
 const { once } = require('node:events');
 const fs = require('node:fs');
 const http = require('node:http');
+const net = require('node:net');
 const path = require('node:path');
 const { text } = require('node:stream/consumers');
 const { pathToFileURL } = require('node:url');
@@ -135,6 +136,43 @@ describe('many rows', () => {
     await waitFor(() =>
       Promise.all([1, 2, 3, 4].map(() => busy.request('payments.csv').expect(200))),
     );
+  });
+
+  test('exports that were queued on a lost connection give their turns back', async () => {
+    const { merchantId, key } = busy;
+    const target = `/v1/merchants/${merchantId}/payments.csv?${new URLSearchParams(YEAR)}`;
+    const request = `GET ${target} HTTP/1.1\r\nHost: till\r\nAuthorization: Bearer ${key}\r\n\r\n`;
+    const socket = net.connect(cluster.node.httpPort, '127.0.0.1');
+    await once(socket.end(request.repeat(4)).resume(), 'close');
+    await waitFor(() =>
+      Promise.all([1, 2, 3, 4].map(() => busy.request('payments.csv', YEAR).expect(200))),
+    );
+  });
+
+  const statements = () =>
+    cluster.node.metric('tillgate_ledger_statements_total', { pool: 'reports' });
+
+  test('HEAD reads only the first batch', async () => {
+    const before = await statements();
+    const head = cluster.node.http.head(`/v1/merchants/${busy.merchantId}/payments.csv`);
+    await head.query(YEAR).auth(busy.key, { type: 'bearer' }).expect(200);
+    // A new connection takes one more.
+    expect((await statements()) - before).toBeLessThanOrEqual(2);
+  });
+
+  test('an export ends with its key', async () => {
+    const [asked] = await withConnection(cluster.databaseUrl, async (client) => {
+      const before = await statements();
+      await client.query('BEGIN; LOCK payments');
+      const started = download(busy, 'csv');
+      await waitFor(async () => (await statements()) > before);
+      const rotation = `/merchants/${busy.merchantId}/rotate`;
+      await cluster.admin('post', rotation).send({ overlapSeconds: 0 }).expect(200);
+      await waitFor(() => busy.request('payments', { limit: 'none' }).expect(401));
+      await client.query('ROLLBACK');
+      return [started];
+    });
+    await expect(asked.then(text)).rejects.toThrow(/aborted|hang up/);
   });
 });
 

@@ -1,3 +1,4 @@
+const { setImmediate: nextTurn } = require('node:timers/promises');
 const { Pool } = require('../../src/ledger/pool');
 const { ReportSessions } = require('../../src/reports/report-sessions');
 const { createDatabase, onCleanUp } = require('../support');
@@ -32,4 +33,15 @@ test("a merchant's 2,001st waiting question is refused, and nobody else's", asyn
   answer([]);
   await Promise.all(waiting);
   expect(await ask('flooding')).toEqual([]);
+});
+
+test("a merchant's slow question holds one of its two connections, and no more", async () => {
+  const started = [];
+  const query = async (sql) => (started.push(sql) && sql === 'slow' ? new Promise(() => {}) : []);
+  const session = new ReportSessions({ query }).of('shop');
+  session.query('slow');
+  await Promise.all(['a', 'b', 'c'].map((sql) => session.query(sql)));
+  for (const sql of ['slow', 'held']) session.query(sql);
+  await nextTurn();
+  expect(started).toEqual(['slow', 'a', 'b', 'c', 'slow']);
 });
