@@ -1,5 +1,6 @@
 // Readers of the options that name a place to connect to or listen on.
 import { InvalidArgumentError } from 'commander';
+import { StartFailure } from '../runtime/failure';
 
 export interface Address {
   host: string;
@@ -21,6 +22,8 @@ export function address(text: string): Address {
 
 /** Without a closing slash, so that a path can follow. */
 export function url(text: string): string {
-  if (/^https?:\/\/[^@?#]+$/i.test(text) && URL.canParse(text)) return text.replace(/\/+$/, '');
+  // Commander would quote the text, password and all.
+  if (/[@?]/.test(text)) throw new StartFailure('A URL here must hold no login and no query.');
+  if (/^https?:\/\/[^#]+$/i.test(text) && URL.canParse(text)) return text.replace(/\/+$/, '');
   throw new InvalidArgumentError('Give a URL such as http://127.0.0.1:8081.');
 }

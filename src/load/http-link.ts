@@ -1,6 +1,12 @@
 import { type Dispatcher, Pool } from 'undici';
-import { type Answer, type Credentials, type Link, NO_ANSWER, type Request } from './link';
-import { PATIENCE_MS } from './link';
+import {
+  type Answer,
+  type Credentials,
+  type Link,
+  noAnswer,
+  PATIENCE_MS,
+  type Request,
+} from './link';
 
 const MAX_RESPONSE_BYTES = 1 << 20;
 
@@ -65,8 +71,9 @@ class Reception implements Dispatcher.DispatchHandler {
   }
 
   onRequestStart(controller: Dispatcher.DispatchController): void {
+    // Aborting here would cost a connection for each request that timed out in the queue.
+    if (this.lateness) throw this.lateness;
     this.controller = controller;
-    if (this.lateness) controller.abort(this.lateness);
   }
 
   onResponseStart(_controller: unknown, status: number): void {
@@ -81,14 +88,14 @@ class Reception implements Dispatcher.DispatchHandler {
     this.finish(answerOf(this.status, Buffer.concat(this.chunks).toString()));
   }
 
-  onResponseError(): void {
-    this.finish(NO_ANSWER);
+  onResponseError(_controller: unknown, error: Error): void {
+    this.finish(noAnswer(error));
   }
 
   private giveUp(): void {
     this.lateness = new Error('No answer in time.');
     this.controller?.abort(this.lateness);
-    this.finish(NO_ANSWER);
+    this.finish(noAnswer(this.lateness));
   }
 
   private finish(answer: Answer): void {

@@ -1,3 +1,5 @@
+import { reasonOf } from '../runtime/failure';
+
 /** A simulated terminal's request, in the same words for both protocols. */
 export type Request =
   | { operation: 'create'; orderNo: string; amount: number }
@@ -11,6 +13,8 @@ export interface Answer {
   code: string;
   /** Those of the payment or the refund, if the answer shows one. */
   fields: Record<string, unknown>;
+  /** Why none came. */
+  cause?: string;
 }
 
 export interface Credentials {
@@ -25,6 +29,7 @@ export interface Link {
 }
 
 export const NO_ANSWER: Answer = { code: 'no answer', fields: {} };
+export const noAnswer = (error: unknown): Answer => ({ ...NO_ANSWER, cause: reasonOf(error) });
 
 /** Beyond the time for which a wait asks to be held. */
 export const PATIENCE_MS = 10_000;
@@ -32,4 +37,4 @@ export const PATIENCE_MS = 10_000;
 /** Codes below 4000 are a payment's status. */
 export const succeeded = ({ code }: Answer) => code < '4000';
 
-export const isWorthRepeating = (answer: Answer) => answer === NO_ANSWER || answer.code === '5030';
+export const isWorthRepeating = ({ code }: Answer) => code === NO_ANSWER.code || code === '5030';

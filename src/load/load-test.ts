@@ -65,7 +65,7 @@ async function prepare(terminals: Terminal[], { link, http }: Target): Promise<n
     const created = await openPayment(fleet, terminal, AbortSignal.timeout(SET_UP_PATIENCE_MS));
     if (!succeeded(created)) {
       throw new StartFailure(
-        `Creating a payment failed (${created.code}). Is --url the same gateway's POS port?`,
+        `Creating a payment failed (${created.cause ?? created.code}). Is --url the same gateway's POS port?`,
       );
     }
     const { createdAt, expiresAt } = created.fields;
@@ -75,7 +75,7 @@ async function prepare(terminals: Terminal[], { link, http }: Target): Promise<n
     const polled = await link.send(terminal, request);
     if (!succeeded(polled)) {
       const hint = link === http ? '' : ' Are --tcp and --profile those of the same gateway?';
-      throw new StartFailure(`A first poll failed (${polled.code}).${hint}`);
+      throw new StartFailure(`A first poll failed (${polled.cause ?? polled.code}).${hint}`);
     }
   }
   for (const chunk of chunksOf(terminals, OPENED_AT_ONCE)) await Promise.all(chunk.map(open));

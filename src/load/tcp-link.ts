@@ -1,8 +1,15 @@
 import type { Codec } from '../frames/codec';
 import { type Exchange, TerminalClient } from '../tcp/client';
 import type { LineOptions } from '../tcp/line';
-import { type Answer, type Credentials, type Link, NO_ANSWER, type Request } from './link';
-import { PATIENCE_MS } from './link';
+import {
+  type Answer,
+  type Credentials,
+  type Link,
+  NO_ANSWER,
+  noAnswer,
+  PATIENCE_MS,
+  type Request,
+} from './link';
 
 /** One connection for each terminal, as in the field. */
 export class TcpLink implements Link {
@@ -29,8 +36,6 @@ export class TcpLink implements Link {
     for (const client of this.clients.values()) client.close();
   }
 }
-
-const noAnswer = () => NO_ANSWER;
 
 function answerOf({ reply: { problem, values } }: Exchange): Answer {
   const code = problem ? 'unreadable' : String(values.responseCode);

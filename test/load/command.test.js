@@ -73,7 +73,7 @@ test.concurrent(
 
     const closedPort = `127.0.0.1:${await freePort()}`;
     const unreachable = await run('--allow-live', '--scenario', 'hit', '--tcp', closedPort);
-    expect(unreachable.stderr).toMatch(/A first poll failed \(no answer\).*--tcp/);
+    expect(unreachable.stderr).toMatch(/A first poll failed \(.*ECONNREFUSED.*--tcp/);
   },
 );
 
@@ -102,4 +102,14 @@ test.concurrent('failed polls, or an outage that never came, fail the run', asyn
   const { status, figures } = await scenario('outage', '--terminals', '1');
   expect(status).toBe(1);
   expect(figures.shortfalls.join(' ')).toMatch(/\d+ × 4290.*more --terminals.*no outage/);
+});
+
+test.concurrent('a login in a URL is refused without being shown', async () => {
+  const { status, stderr } = await runTillgate([
+    'load',
+    '--url',
+    'https://ops:hunter2@127.0.0.1:1',
+  ]);
+  expect([status, stderr]).toEqual([2, expect.stringMatching(/no login/)]);
+  expect(stderr).not.toContain('hunter2');
 });

@@ -77,20 +77,23 @@ test('ten seconds fail a request, even one that still waits for a connection', a
   const server = http.createServer(({ url }, response) => {
     if (asked.push(url) > 1) response.end(BODY);
   });
+  let connections = 0;
+  server.on('connection', () => connections++);
   const link = await linkTo(server, '/gateway/');
   const poll = (transactionNo) => link.send(TERMINAL, { ...POLL, transactionNo });
   const timers = jest.spyOn(global, 'setTimeout');
-  const unanswered = [poll('sent'), poll('queued')];
+  const unanswered = ['sent', ...Array(20).fill('queued')].map(poll);
   const deadlines = timers.mock.calls.filter(([, delayMs]) => delayMs === 10_000);
   timers.mockRestore();
 
   await once(server, 'request');
   for (const [expire] of deadlines) expire();
   expect((await Promise.all(unanswered)).map(({ code }) => code)).toEqual(
-    Array(2).fill('no answer'),
+    Array(21).fill('no answer'),
   );
   expect((await poll('later')).code).toBe('1000');
   expect(asked).toEqual(['sent', 'later'].map((name) => `/gateway/v1/pos/POS-1/payments/${name}`));
+  expect(connections).toBeLessThanOrEqual(3);
 });
 
 test('closing a link ends its requests, and refuses later ones', async () => {
