@@ -1,7 +1,6 @@
 // Node's own limit: the same reply to whatever arrives, from node:http and node:net.
 const http = require('node:http');
-const net = require('node:net');
-const { HTTP_OPTIONS, listen, sendJson } = require('./serving');
+const { HTTP_OPTIONS, createTcpServer, listen, sendJson } = require('./serving');
 
 const json = process.env.HTTP_ANSWER;
 const frame = Buffer.from(process.env.TCP_ANSWER, 'latin1');
@@ -9,8 +8,5 @@ const frame = Buffer.from(process.env.TCP_ANSWER, 'latin1');
 listen(
   http.createServer(HTTP_OPTIONS, (request, response) => sendJson(response, json)),
   // With one small request in flight, each read is one frame.
-  net.createServer({ noDelay: true }, (socket) => {
-    socket.on('error', () => socket.destroy());
-    socket.on('data', () => socket.write(frame));
-  }),
+  createTcpServer((socket) => () => socket.write(frame)),
 );

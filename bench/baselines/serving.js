@@ -1,6 +1,7 @@
 // What the baselines share. None of them checks a key, limits a rate or keeps metrics.
 const { once } = require('node:events');
 const net = require('node:net');
+const { readDirectly } = require('../../dist/tcp/reading');
 const { HEADER_WIDTH, LENGTH_WIDTH, frame } = require('../rig/frames');
 
 const POLL_ROUTE = '/v1/pos/:posId/payments/:transactionNo';
@@ -25,9 +26,16 @@ function sendJson(response, json) {
   setImmediate(() => written.splice(0).forEach((done) => done.end()));
 }
 
+/** `open(socket)` returns what is to receive its bytes, which are read as in the gateway. */
+const createTcpServer = (open) =>
+  net.createServer({ noDelay: true }, (accepted) => {
+    const socket = readDirectly(accepted, (bytes) => receive(bytes));
+    const receive = open(socket.on('error', () => socket.destroy()));
+  });
+
 /** Answers SO and PL frames in order. `lookUp` resolves with a reply's fields, ready to send. */
 function createFrameServer(lookUp) {
-  return net.createServer({ noDelay: true }, (socket) => {
+  return createTcpServer((socket) => {
     let unread = '';
     let answering = false;
 
@@ -47,11 +55,10 @@ function createFrameServer(lookUp) {
       answering = false;
     }
 
-    socket.on('error', () => socket.destroy());
-    socket.on('data', (bytes) => {
-      unread += bytes.toString('latin1');
+    return (bytes) => {
+      unread += bytes;
       if (!answering) answerAll();
-    });
+    };
   });
 }
 
@@ -66,4 +73,4 @@ async function listen(httpServer, tcpServer) {
   console.log(JSON.stringify({ level: 'info', message: 'Listening', httpPort, tcpPort }));
 }
 
-module.exports = { HTTP_OPTIONS, POLL_ROUTE, createFrameServer, listen, sendJson };
+module.exports = { HTTP_OPTIONS, POLL_ROUTE, createFrameServer, createTcpServer, listen, sendJson };

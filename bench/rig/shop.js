@@ -43,10 +43,11 @@ async function askHttp(line, method, target, headers, body = '') {
 const askAs = (line, { posId, key }, method, target, body) =>
   askHttp(line, method, `/v1/pos/${posId}${target}`, `Authorization: Bearer ${key}`, body);
 
+/** For a shop that reverses and refunds nothing, so that no order is ever sent. */
+const nowhere = (gateway) => `http://127.0.0.1:${gateway.ports.http}/healthz`;
+
 /** One merchant, its channel and its terminals. Every line may lead to any node. */
-async function openShop(gateway, terminalCount) {
-  // Nothing is reversed or refunded, so no order is ever sent there.
-  const notifyUrl = `http://127.0.0.1:${gateway.ports.http}/healthz`;
+async function openShop(gateway, terminalCount, notifyUrl = nowhere(gateway)) {
   const channel = { channelId: CHANNEL_ID, name: 'Wallet', notifyUrl };
   const { secret } = await gateway.admin('/channels', channel);
   const signingKey = Buffer.from(secret.slice('whsec_'.length), 'base64');

@@ -1,5 +1,7 @@
 // How long each request takes by itself, over HTTP and TCP, and how long commands take to start.
 const assert = require('node:assert/strict');
+const { once } = require('node:events');
+const { createServer } = require('node:http');
 const { Command } = require('commander');
 const { median, milliseconds, table } = require('../rig/figures');
 const { alpha, frame, header } = require('../rig/frames');
@@ -84,7 +86,9 @@ async function run({ sales }) {
   }
 
   const gateway = await start();
-  const shop = await openShop(gateway, 1);
+  const channel = createServer((_order, response) => response.end()).unref();
+  await once(channel.listen(0, '127.0.0.1'), 'listening');
+  const shop = await openShop(gateway, 1, `http://127.0.0.1:${channel.address().port}`);
   const [terminal] = shop.terminals;
   const lines = [await openLine(gateway), await openLine(gateway, 'tcp')];
   const approve = (payment) => shop.approve(lines[0], payment);
