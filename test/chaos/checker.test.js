@@ -65,7 +65,14 @@ function soundHistory() {
       before: [{ ...node, hits: 0, statements: 0 }],
       after: [{ ...node, hits: 500, statements: 20 }],
     },
-    fault: { kind: 'fault', name: 'Redis hung', excuses: [], fromMs: 2000, toMs: 4000 },
+    fault: {
+      kind: 'fault',
+      name: 'Redis hung',
+      excuses: [],
+      fromMs: 2000,
+      repairedMs: 3900,
+      toMs: 4000,
+    },
     end: { kind: 'end', pollCounts: { [transactionNo]: 3 }, statesInLedger: 2, statesWitnessed: 2 },
   };
 }
@@ -106,6 +113,7 @@ test.each([
   ['an answer over a second old', ['fresh'], change('latePoll', stale)],
   ['a poll failed by Redis', ['served'], change('latePoll', failed)],
   ['a poll failed by the ledger', [], (h) => { change('latePoll', failed)(h); h.fault.excuses = ['node-1']; }],
+  ['a slow recovery', ['served'], change('fault', { toMs: 14_000 })],
   ['a starved approval', ['approvals'], change('approval', failed)],
   ['a cancel decided on an old state', ['ledger', 'money'], change('refusedCancel', { shown: PENDING })],
   ['a statement for each hit', ['free'], (h) => (h.calm.after[0].statements = 500)],

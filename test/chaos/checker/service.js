@@ -10,6 +10,8 @@ const REFUSALS = {
 };
 /** Connections that a fault broke are found and replaced within this time. */
 const RECOVERY_MS = 1000;
+/** A node that says it is not ready is excused, but not for longer than this after a repair. */
+const READY_MS = 10_000;
 /** The work that piles up in a stall is done, or has timed out, within this time. */
 const BACKLOG_MS = 2000;
 /** Each node's statements a second for its clock, relay, sweeps and counts, with room to spare. */
@@ -54,6 +56,10 @@ class ServiceJudge {
     const findings = this.#findings;
     for (const exit of this.#history.all('exit').filter(({ signal }) => signal === 'SIGTERM')) {
       findings.check('served', exit.status === 0, 'a node did not stop cleanly', { exit });
+    }
+    for (const fault of this.#history.all('fault')) {
+      const isPrompt = fault.toMs - fault.repairedMs <= READY_MS;
+      findings.check('served', isPrompt, 'a node was slow to be ready again', { fault }, 0);
     }
     for (const calm of this.#history.all('calm')) {
       const isClean = calm.after.every(({ staleAnswers }) => staleAnswers === 0);
