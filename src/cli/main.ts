@@ -40,7 +40,7 @@ program
 program
   .command('import')
   .description("create merchants and terminals from a spreadsheet's CSV, all or nothing")
-  .argument('<file>', 'one row for each terminal; see docs/import.md')
+  .argument('<file>', 'one row for each terminal; see docs/administration.md')
   .option('--dry-run', 'check the file and say what it would create')
   .option('--keys <file>', 'where new keys go (default: beside the file, as NAME.keys.csv)')
   .option('--encoding <name>', 'such as utf-8, utf-16le or cp949 (default: told from the bytes)')
