@@ -10,7 +10,7 @@ import { LedgerClock } from './ledger/clock';
 import { deleteLapsed } from './ledger/housekeeping';
 import { closeLedger, type Database, openLedger } from './ledger/ledger';
 import { foldPollBatches } from './ledger/poll-counts';
-import { foldSales, reviewUnseen } from './ledger/sales-counters';
+import { sweepSales } from './ledger/sales-counters';
 import { prepareDatabase } from './ledger/schema';
 import { requireTimeOuts } from './ledger/time-outs';
 import { createListeners, type Ports } from './listeners';
@@ -105,8 +105,7 @@ export async function createGateway(config: Config, database: Database, log: Log
     loops.every(SWEEP_INTERVAL_MS, 'expiry', () => funnel.sweep());
     loops.every(TALLY_INTERVAL_MS, 'tally', () => tally.save());
     loops.every(TALLY_INTERVAL_MS, 'poll counts', () => foldPollBatches(background));
-    loops.every(SWEEP_INTERVAL_MS, 'sales counters', () => foldSales(background));
-    loops.every(SWEEP_INTERVAL_MS, 'unseen approvals', () => reviewUnseen(background));
+    loops.every(SWEEP_INTERVAL_MS, 'sales counters', () => sweepSales(background));
     loops.every(AUDIT_INTERVAL_MS, 'auditor', () => auditor.audit());
     loops.every(HOUSEKEEPING_INTERVAL_MS, 'housekeeping', () => deleteLapsed(background));
     loops.every(ORDER_INTERVAL_MS, 'orders', () => orders.pass());

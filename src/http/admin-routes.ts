@@ -1,4 +1,5 @@
 import { type Express, Router } from 'express';
+import { ENTRY_KINDS } from '../model/directory';
 import type { Services } from '../services';
 import { bearerKey, jsonOf, rawBody, sendJson } from './messages';
 
@@ -41,7 +42,7 @@ export function adminRoutes(app: Express, { admin, support, reports, metrics }: 
     sendJson(response, 200, await support.resolve(request.params.id, jsonOf(request)));
   });
 
-  for (const kind of ['channels', 'merchants', 'terminals'] as const) {
+  for (const kind of ENTRY_KINDS) {
     api.get(`/${kind}`, async (request, response) => {
       sendJson(response, 200, await admin.list(kind, request.query));
     });

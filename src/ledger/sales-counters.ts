@@ -33,8 +33,14 @@ const raiseBy = (rows: string) => `
   ON CONFLICT (${KEY}) DO UPDATE
     SET ${eachFigure((figure) => `${figure} = counter.${figure} + excluded.${figure}`)}`;
 
-/** One statement, on one node at a time. True if there may be more. */
-export async function foldSales(session: Session): Promise<boolean> {
+/** True if there may be more. The two take turns, since each gives up if the other has the lock. */
+export async function sweepSales(session: Session): Promise<boolean> {
+  const hasMoreToFold = await foldSales(session);
+  return (await reviewUnseen(session)) || hasMoreToFold;
+}
+
+/** One statement, on one node at a time. */
+async function foldSales(session: Session): Promise<boolean> {
   const [outcome] = await session.query<{ folded: number }>(
     `WITH taken AS (
        DELETE FROM sales_journal WHERE ctid = ANY(ARRAY(
@@ -66,7 +72,7 @@ export async function foldSales(session: Session): Promise<boolean> {
  * Drops the unseen approvals that have since been seen or taken back, and looks at the others
  * again when they are twice as old, for a day. Lists check each row, so this only saves them work.
  */
-export async function reviewUnseen(session: Session): Promise<boolean> {
+async function reviewUnseen(session: Session): Promise<boolean> {
   const [outcome] = await session.query<{ reviewed: number }>(
     `WITH due AS (
        SELECT transaction_no, coalesce((
@@ -128,7 +134,7 @@ const DIFFERENCES = `
     SELECT FROM purged_days WHERE (merchant_id, day) = (parts.merchant_id, parts.day))
   GROUP BY ${KEY} HAVING (${eachFigure((figure) => `sum(${figure})`)}) <> (0, 0, 0, 0)`;
 
-function differences(session: Session, recount: Recount, alsoDo = '') {
+export function checkCounters(session: Session, recount: Recount, alsoDo = '') {
   return session.query<Difference>(
     `WITH differences AS (${DIFFERENCES}) ${alsoDo}
      SELECT merchant_id AS "merchantId", pos_id AS "posId", to_char(day, 'YYYY-MM-DD') AS day,
@@ -147,8 +153,6 @@ export async function countPurgedDays(session: Session, recount: Recount): Promi
   return row!.count;
 }
 
-export const checkCounters = (session: Session, recount: Recount) => differences(session, recount);
-
 /**
  * Adds the differences rather than setting the counters, so sales and folds may go on meanwhile.
  * Only another rebuild must wait, or both would add them. Touching a merchant drops its cache.
@@ -156,7 +160,7 @@ export const checkCounters = (session: Session, recount: Recount) => differences
 export function rebuildCounters(pool: Pool, recount: Recount): Promise<Difference[]> {
   return pool.transaction(async (session) => {
     await session.query('SELECT pg_advisory_xact_lock(:lock)', { lock: REBUILD_LOCK });
-    return differences(
+    return checkCounters(
       session,
       recount,
       `, raised AS (${raiseBy('SELECT * FROM differences')}), touched AS (

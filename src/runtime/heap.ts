@@ -1,8 +1,8 @@
 import { getHeapStatistics, setFlagsFromString } from 'node:v8';
 
 const MAX_GARBAGE_BYTES = 120 * 2 ** 20;
-const MIN_PERCENT = 25;
-const MAX_PERCENT = 200;
+const PERCENTS = [200, 150, 100, 75, 50];
+const LEAST_PERCENT = 25;
 const INTERVAL_MS = 250;
 
 /**
@@ -10,9 +10,13 @@ const INTERVAL_MS = 250;
  * with 100,000 terminals alive, while one small share would stall a small node every few seconds.
  */
 export function boundHeapGrowth(): void {
+  let present: number | undefined;
   setInterval(() => {
-    const fitting = Math.floor((100 * MAX_GARBAGE_BYTES) / getHeapStatistics().used_heap_size);
-    const percent = Math.min(Math.max(fitting, MIN_PERCENT), MAX_PERCENT);
-    setFlagsFromString(`--heap-growing-percent=${percent}`);
+    // This counts garbage too, so the share errs on the small side.
+    const usedBytes = getHeapStatistics().used_heap_size;
+    const fits = (percent: number) => (usedBytes * percent) / 100 <= MAX_GARBAGE_BYTES;
+    const percent = PERCENTS.find(fits) ?? LEAST_PERCENT;
+    if (percent !== present) setFlagsFromString(`--heap-growing-percent=${percent}`);
+    present = percent;
   }, INTERVAL_MS).unref();
 }
