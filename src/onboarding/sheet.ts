@@ -1,6 +1,6 @@
 // A spreadsheet's CSV, read into rows of known columns.
 import { isUtf8 } from 'node:buffer';
-import { CsvError, parse } from 'csv-parse/sync';
+import { CsvError, type Options, parse } from 'csv-parse/sync';
 import { getEncoding } from 'encoding-sniffer/sniffer';
 import { decode, encodingExists } from 'iconv-lite';
 import { StartFailure } from '../runtime/failure';
@@ -13,6 +13,16 @@ const MAX_ROW_LENGTH = 65_536;
 const MAX_TITLE_ROWS = 100;
 const SEPARATORS = [',', ';', '\t', '|'];
 const WORKBOOK_SIGNATURES = ['504b0304', 'd0cf11e0'];
+
+const DIALECT = {
+  record_delimiter: ['\r\n', '\n', '\r'],
+  relax_column_count: true,
+  relax_quotes: true,
+  ltrim: true,
+  max_record_size: MAX_ROW_LENGTH,
+  // Past a spreadsheet's last column, separators count toward the row's length.
+  ignore_last_delimiters: 16_385,
+} satisfies Options;
 
 export interface SheetOptions {
   encoding?: string;
@@ -36,50 +46,58 @@ export interface Problem {
 const IGNORED = 'ignored';
 
 export function readSheet(bytes: Buffer, options: SheetOptions) {
-  const { text, separator, headerRow } = fromHeaderOn(textOf(bytes, options.encoding));
+  const text = textOf(bytes, options.encoding);
+  const { separator, headerRow } = findHeader(text);
   const rows: Row[] = [];
   const problems: Problem[] = [];
   let columns: (Column | typeof IGNORED | undefined)[] | undefined;
   let number = headerRow;
+  let filledRows = 0;
 
-  function take(record: string[]): null {
+  function take(record: string[]): void {
     const values = record.map(valueOf);
     if (columns) takeRow(values, columns);
     else columns = columnsOf(values, number, options.ignoreColumns, problems);
     number += 1;
-    return null;
   }
 
   function takeRow(values: string[], known: NonNullable<typeof columns>): void {
+    if (values.some(Boolean) && ++filledRows > MAX_ROWS) {
+      throw new StartFailure(`The file has over ${MAX_ROWS} rows. Import it in parts.`);
+    }
+    const headless = values.findIndex((value, index) => value !== '' && !known[index]);
+    if (headless >= 0) {
+      const says = `has no heading. If a cell holds ${JSON.stringify(separator)}, put it in quotes`;
+      problems.push({ row: number, column: `column ${headless + 1}`, says });
+    }
+    // The parser lets a later row's quote end a stray one, and the rows between would be lost.
+    if (values.some((value) => /^".*[\r\n]/.test(value) && value.includes(separator))) {
+      problems.push({ row: number, column: 'the row', says: 'has a quote that is never closed' });
+    }
     const cells = new Map<Column, string>();
     values.forEach((value, index) => {
       const column = known[index];
-      if (value === '' || column === IGNORED) return;
-      if (column) return void cells.set(column, value);
-      const says = `has no heading. If a cell holds ${JSON.stringify(separator)}, put it in quotes`;
-      problems.push({ row: number, column: `column ${index + 1}`, says });
+      if (value !== '' && column && column !== IGNORED) cells.set(column, value);
     });
-    if (cells.size > 0 && rows.push({ number, cells }) > MAX_ROWS) {
-      throw new StartFailure(`The file has over ${MAX_ROWS} rows. Import it in parts.`);
-    }
+    if (cells.size > 0) rows.push({ number, cells });
   }
 
-  try {
-    parse(text, {
-      delimiter: separator,
-      record_delimiter: ['\r\n', '\n', '\r'],
-      relax_column_count: true,
-      relax_quotes: true,
-      ltrim: true,
-      max_record_size: MAX_ROW_LENGTH,
-      on_record: take,
-    });
-  } catch (error) {
-    if (!(error instanceof CsvError)) throw error;
+  if (!readRecords(text, { delimiter: separator, from: headerRow }, take)) {
     const says = `has a quote that is never closed, or is over ${MAX_ROW_LENGTH} characters long`;
     problems.push({ row: number, column: 'the row', says });
   }
   return { rows, problems };
+}
+
+/** False if it met a record that it cannot read. */
+function readRecords(text: string, options: Options, take: (record: string[]) => void): boolean {
+  try {
+    parse(text, { ...DIALECT, ...options, on_record: (record) => void take(record) });
+    return true;
+  } catch (error) {
+    if (error instanceof CsvError) return false;
+    throw error;
+  }
 }
 
 function textOf(bytes: Buffer, encoding: string | undefined): string {
@@ -94,16 +112,17 @@ function textOf(bytes: Buffer, encoding: string | undefined): string {
   return decode(bytes, encoding ?? getEncoding(bytes.subarray(0, 3), { defaultEncoding }));
 }
 
-/** The header is the first line with a merchantId heading and another; it shows the separator. */
-function fromHeaderOn(text: string) {
-  let headerRow = 0;
-  for (const { 0: line, index } of text.matchAll(/[^\r\n]*(?:\r\n|\n|\r|$)/g)) {
-    if (++headerRow > MAX_TITLE_ROWS || line.length > MAX_ROW_LENGTH) break;
-    const separator = SEPARATORS.find((candidate) => {
-      const known = line.split(candidate).flatMap((heading) => columnOf(heading)?.name ?? []);
+/** The header is the first row with a merchantId heading and another; it shows the separator. */
+function findHeader(text: string) {
+  const start = text.slice(0, MAX_TITLE_ROWS * MAX_ROW_LENGTH);
+  for (const separator of SEPARATORS) {
+    const records: string[][] = [];
+    readRecords(start, { delimiter: separator, to: MAX_TITLE_ROWS }, (row) => records.push(row));
+    const index = records.findIndex((headings) => {
+      const known = headings.flatMap((heading) => columnOf(heading)?.name ?? []);
       return known.length > 1 && known.includes('merchantId');
     });
-    if (separator) return { text: text.slice(index), separator, headerRow };
+    if (index >= 0) return { separator, headerRow: index + 1 };
   }
   throw new StartFailure(
     `The first ${MAX_TITLE_ROWS} rows have no header. It needs merchantId and, for new ` +

@@ -159,6 +159,22 @@ test.each([
   ['a workbook', Buffer.from('PK\x03\x04rest'), /Save it as CSV/],
   ['no header', 'a,b\n1,2\n', /no header/],
   ['a row over the limit', `merchantId,name\n${'x,\n'.repeat(500_001)}`, /over 500000 rows/],
+  [
+    'a row of endless cells',
+    `merchantId,name\n${','.repeat(100_000)}`,
+    /^Row 2: .*characters long/,
+  ],
+  [
+    'a bad row under wrapped cells',
+    '"Shops\n2027",,\r\n"Merchant\nID",name,channels\r\nx,Shop,bank,a,b,c',
+    /^Row 3: column 4 has no heading.*\n1 problem/,
+  ],
+  [
+    'a stray quote that would swallow rows',
+    'merchantId,name,channels,note\nx,A,bank,"call first\ny,B,bank,\nz,C,bank,"ok"',
+    /^Row 2: the row has a quote that is never closed/,
+    ['--ignore-columns', 'note'],
+  ],
   ['only a header', 'merchantId,name\n', /only a header/],
   [
     'a zone that only Node knows',
@@ -166,8 +182,8 @@ test.each([
     /^Row 3: timeZone .*\n1 problem/,
   ],
   ['Latin-1', Buffer.from('merchantId,name,channels\nx,Café,bank', 'latin1'), /name .*--encoding/],
-])('%s is refused with the cause', async (_, content, cause) => {
-  const { status, stderr } = await run(save(content));
+])('%s is refused with the cause', async (_, content, cause, options = []) => {
+  const { status, stderr } = await run(save(content), ...options);
   expect([status > 0, stderr]).toEqual([true, expect.stringMatching(cause)]);
 });
 
