@@ -139,7 +139,8 @@ export async function createGateway(config: Config, database: Database, log: Log
       stopping = true;
       await sleep(drainSeconds * 1000);
       waits.stop();
-      await Promise.race([listeners.close(), sleep(IN_FLIGHT_GRACE_MS, null, { ref: false })]);
+      const late = sleep(IN_FLIGHT_GRACE_MS, true, { ref: false });
+      if (await Promise.race([listeners.close(), late])) log.warn('Cut connections that were busy');
       await loops.stop();
       await orders.stop();
       // A second try, since the first may have met a connection that had died while idle.

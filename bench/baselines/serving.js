@@ -1,7 +1,7 @@
 // What the baselines share. None of them checks a key, limits a rate or keeps metrics.
 const { once } = require('node:events');
 const net = require('node:net');
-const { readDirectly } = require('../../dist/tcp/reading');
+const { readDirectly } = require('../../dist/tcp/sockets');
 const { HEADER_WIDTH, LENGTH_WIDTH, frame } = require('../rig/frames');
 
 const POLL_ROUTE = '/v1/pos/:posId/payments/:transactionNo';

@@ -1,5 +1,4 @@
 import type { Socket } from 'node:net';
-import { TLSSocket } from 'node:tls';
 import type { Codec, Decoded } from '../frames/codec';
 import { hasControlBytes, type Operation } from '../frames/profile';
 import { type Piece, Splitter } from '../frames/splitter';
@@ -13,6 +12,7 @@ import type { Handler } from './operations';
 import { flushSoon } from './outbox';
 import type { Replies } from './replies';
 import type { CloseReason, Member, Roster } from './roster';
+import { hangUp } from './sockets';
 import type { Trace } from './trace';
 import { type Asker, Turn } from './turn';
 
@@ -197,11 +197,7 @@ export class Connection implements Member, Wire, Asker {
     if (this.state === 'finishing' && this.handshake?.awaitsAck && this.socket.readable) return;
     this.state = 'ended';
     this.stalledSeconds = 0;
-    const { socket } = this;
-    // With nothing left either way, closing says as much as ending, in one system call less.
-    const isSpent = socket.readableEnded && socket.writableLength === 0;
-    if (isSpent && !(socket instanceof TLSSocket)) socket.destroy();
-    else socket.end();
+    hangUp(this.socket);
   }
 
   private take({ kind, bytes }: Piece): void {

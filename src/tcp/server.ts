@@ -7,9 +7,9 @@ import type { Services } from '../services';
 import { Connection, type Listener } from './connection';
 import { handlersFor } from './operations';
 import { Proxied } from './proxied';
-import { readAsStream, readDirectly } from './reading';
 import { Replies } from './replies';
 import type { Roster } from './roster';
+import { readAsStream, readDirectly } from './sockets';
 import { Trace } from './trace';
 
 interface Options {
@@ -62,7 +62,10 @@ export function createTcpServer(options: Options, roster: Roster, services: Serv
 
   return createServer({ allowHalfOpen: true, noDelay: true }, (socket) => {
     socket.on('error', ignore);
-    if (!roster.makeRoom()) {
+    if (trustedProxies.length > 0 && !socket.remoteAddress) {
+      // Already reset, as a proxy's health check is. Its header could be neither trusted nor read.
+      socket.destroy();
+    } else if (!roster.makeRoom()) {
       roster.count('full');
       log.warn('Refused a connection: the node is full', { limit: roster.limits.maxConnections });
       socket.destroy();

@@ -1,4 +1,5 @@
 import { type OnReadOpts, Socket, type SocketConstructorOpts } from 'node:net';
+import { TLSSocket } from 'node:tls';
 
 /** Is given one character for each byte. */
 type Receive = (bytes: string) => void;
@@ -36,4 +37,15 @@ export function readAsStream(socket: Socket, receive: Receive): Socket {
     // The stream would ask for more in a tick of its own, which costs more than decoding a poll.
     if (!socket.isPaused()) socket.read(0);
   });
+}
+
+export function hangUp(socket: Socket): void {
+  // TLS that never began would hold a greeting, and so the end, for ever. A plain socket with
+  // nothing left either way closes in one system call less.
+  const canClose =
+    socket instanceof TLSSocket
+      ? !socket.getPeerFinished()
+      : socket.readableEnded && socket.writableLength === 0;
+  if (canClose) socket.destroy();
+  else socket.end();
 }

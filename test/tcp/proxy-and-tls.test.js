@@ -131,3 +131,33 @@ describe('TLS', () => {
     expect(status).toBe(2);
   });
 });
+
+test("a proxy's health checks are not logged as malformed frames", async () => {
+  const node = await cluster.addNode({ TILLGATE_TLS_LISTENERS: '0' });
+  // The node is held still, so that the reset is there before it accepts.
+  node.child.kill('SIGSTOP');
+  const { socket } = await TcpTerminal.connect(node, terminal);
+  socket.write('PROXY UNKNOWN\r\n', () => socket.resetAndDestroy());
+  await once(socket, 'close');
+  node.child.kill('SIGCONT');
+  const tcp = await TcpTerminal.connect(node, terminal, { localAddress: SHOP });
+  expect((await tcp.lookUp(payment)).code).toBe('1000');
+  await node.stop();
+  expect(node.stdout).not.toContain('malformed');
+});
+
+test('a node stops in good order with plain, proxied and TLS connections open', async () => {
+  const plain = await TcpTerminal.connect(cluster.node, terminal, { localAddress: SHOP });
+  const proxied = await TcpTerminal.connect(cluster.node, terminal);
+  proxied.socket.write(`PROXY TCP4 ${SHOP} 127.0.0.1 1 2\r\n`);
+  // One that has sent no header, and one that has not begun its TLS.
+  await TcpTerminal.connect(cluster.node, terminal);
+  await Wire.to(cluster.node.profilePorts[0], { localAddress: SHOP });
+  const tills = [plain, proxied, await overTls(secure.tcpPort, SHOP)];
+  for (const till of tills) expect((await till.lookUp(payment)).code).toBe('1000');
+
+  for (const node of [cluster.node, secure]) {
+    expect(await node.stop()).toBe(0);
+    expect(node.stdout).not.toContain('Cut connections');
+  }
+});
