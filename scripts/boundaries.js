@@ -47,7 +47,7 @@ const RULES = [
   },
 ];
 
-const withoutExtension = (file) => file.replace(/\.[cm]?[jt]s$/, '');
+const withoutExtension = (file) => file.replace(/\.[cm]?[jt]sx?$/, '');
 
 /** The imports, strings and calls in a file, each with its position. Comments are left out. */
 function usesIn(source) {

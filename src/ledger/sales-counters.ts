@@ -134,15 +134,14 @@ const DIFFERENCES = `
     SELECT FROM purged_days WHERE (merchant_id, day) = (parts.merchant_id, parts.day))
   GROUP BY ${KEY} HAVING (${eachFigure((figure) => `sum(${figure})`)}) <> (0, 0, 0, 0)`;
 
-export function checkCounters(session: Session, recount: Recount, alsoDo = '') {
-  return session.query<Difference>(
-    `WITH differences AS (${DIFFERENCES}) ${alsoDo}
-     SELECT merchant_id AS "merchantId", pos_id AS "posId", to_char(day, 'YYYY-MM-DD') AS day,
-            channel, approved_count AS "approvedCount", approved_amount AS "approvedAmount",
-            reversed_amount AS "reversedAmount", refunded_amount AS "refundedAmount"
-     FROM differences ORDER BY ${KEY}`,
-    { ...recount },
-  );
+const LIST_DIFFERENCES = `
+  SELECT merchant_id AS "merchantId", pos_id AS "posId", to_char(day, 'YYYY-MM-DD') AS day,
+         channel, approved_count AS "approvedCount", approved_amount AS "approvedAmount",
+         reversed_amount AS "reversedAmount", refunded_amount AS "refundedAmount"
+  FROM differences ORDER BY ${KEY}`;
+
+export function checkCounters(session: Session, recount: Recount): Promise<Difference[]> {
+  return session.query(`WITH differences AS (${DIFFERENCES}) ${LIST_DIFFERENCES}`, { ...recount });
 }
 
 export async function countPurgedDays(session: Session, recount: Recount): Promise<number> {
@@ -160,12 +159,13 @@ export async function countPurgedDays(session: Session, recount: Recount): Promi
 export function rebuildCounters(pool: Pool, recount: Recount): Promise<Difference[]> {
   return pool.transaction(async (session) => {
     await session.query('SELECT pg_advisory_xact_lock(:lock)', { lock: REBUILD_LOCK });
-    return checkCounters(
-      session,
-      recount,
-      `, raised AS (${raiseBy('SELECT * FROM differences')}), touched AS (
+    return session.query<Difference>(
+      `WITH differences AS (${DIFFERENCES}), raised AS (
+         ${raiseBy('SELECT * FROM differences')}
+       ), touched AS (
          UPDATE merchants SET name = name WHERE merchant_id IN (SELECT merchant_id FROM differences)
-       )`,
+       ) ${LIST_DIFFERENCES}`,
+      { ...recount },
     );
   });
 }

@@ -5,12 +5,19 @@ import {
   amount,
   approvalNo,
   channelId,
+  count,
+  currency,
   merchantId,
+  orderState,
+  outcome,
+  payment,
   posId,
   refundNo,
+  stage,
+  status,
+  time,
   transactionNo,
 } from './answers';
-import { count, currency, orderState, outcome, payment, stage, status, time } from './answers';
 
 export const channel = z.object({
   channelId,

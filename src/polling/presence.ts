@@ -4,6 +4,6 @@ export type Presence = 'here' | 'perhaps' | 'gone';
 /** Shorter than any till's time-out. */
 const PROMPT_MS = 1000;
 
-/** In doubt it has not: the merchant is then shown an approval to check, and none is hidden. */
+/** In doubt it has not: better to show the merchant one approval too many to check. */
 export const hasHeard = (presence: Presence, waitedMs: number) =>
   presence === 'here' || (presence === 'perhaps' && waitedMs < PROMPT_MS);

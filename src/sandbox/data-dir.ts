@@ -30,7 +30,7 @@ export class DataDir {
     if (holder !== process.pid && isRunning(holder)) {
       throw new StartFailure(
         `Another sandbox (process ${holder}) is using ${this.root}. ` +
-          'Stop it, or set TILLGATE_DATA_DIR.',
+          `Stop it, or set TILLGATE_DATA_DIR. If that process is no sandbox, delete ${this.lockFile}.`,
       );
     }
     rmSync(this.lockFile, { force: true });

@@ -17,7 +17,7 @@ function plant(root, file, code) {
 
 function copyOfProject() {
   const root = temporaryFolder();
-  for (const name of ['package.json', 'tsconfig.json', 'scripts', 'src']) {
+  for (const name of ['package.json', 'package-lock.json', 'tsconfig.json', 'scripts', 'src']) {
     fs.cpSync(path.join(ROOT, name), path.join(root, name), { recursive: true });
   }
   fs.symlinkSync(path.join(ROOT, 'node_modules'), path.join(root, 'node_modules'));

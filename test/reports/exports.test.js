@@ -145,7 +145,7 @@ describe('many rows', () => {
     const socket = net.connect(cluster.node.httpPort, '127.0.0.1');
     await once(socket.end(request.repeat(4)).resume(), 'close');
     await waitFor(() =>
-      Promise.all([1, 2, 3, 4].map(() => busy.request('payments.csv', YEAR).expect(200))),
+      Promise.all([1, 2, 3, 4].map(() => busy.request('payments.csv').expect(200))),
     );
   });
 
