@@ -43,10 +43,13 @@ CREATE TABLE sales_journal (
 
 CREATE FUNCTION record_sale() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
-  INSERT INTO sales_journal
-  SELECT NEW.transaction_no, NEW.merchant_id, NEW.pos_id, at, channel,
-         approved_count, approved_amount, reversed_amount, refunded_amount
-  FROM sales_of(NEW.transaction_no::text) WHERE status_version = NEW.status_version;
+  IF NEW.status_version IS DISTINCT FROM OLD.status_version
+     AND (NEW.status IN ('APPROVED', 'REFUNDED') OR OLD.status IN ('APPROVED', 'REFUNDED')) THEN
+    INSERT INTO sales_journal
+    SELECT NEW.transaction_no, NEW.merchant_id, NEW.pos_id, at, channel,
+           approved_count, approved_amount, reversed_amount, refunded_amount
+    FROM sales_of(NEW.transaction_no::text) WHERE status_version = NEW.status_version;
+  END IF;
   RETURN NULL;
 END $$;
 
@@ -54,12 +57,10 @@ END $$;
 CREATE TRIGGER record_sale_at_creation AFTER INSERT ON payments
   FOR EACH ROW WHEN (NEW.status IN ('APPROVED', 'REFUNDED')) EXECUTE FUNCTION record_sale();
 
-CREATE TRIGGER record_sale AFTER UPDATE ON payments
-  FOR EACH ROW WHEN (
-    (OLD.status IN ('APPROVED', 'REFUNDED') OR NEW.status IN ('APPROVED', 'REFUNDED'))
-    AND (OLD.status, OLD.amount, OLD.refunded_amount, OLD.channel, OLD.created_at)
-        IS DISTINCT FROM (NEW.status, NEW.amount, NEW.refunded_amount, NEW.channel, NEW.created_at)
-  ) EXECUTE FUNCTION record_sale();
+-- It has no WHEN, which the server would parse again for every update.
+CREATE TRIGGER record_sale
+  AFTER UPDATE OF status, amount, refunded_amount, channel, created_at ON payments
+  FOR EACH ROW EXECUTE FUNCTION record_sale();
 
 INSERT INTO sales_journal
 SELECT transaction_no, merchant_id, pos_id, at, sale.channel,

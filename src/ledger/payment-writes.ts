@@ -63,7 +63,8 @@ export async function applyTransition(
   { approval, refundedAmount }: Changes,
 ) {
   const assignments = [
-    'status = :status',
+    // Naming the column would run the sales trigger.
+    status !== from && 'status = :status',
     stage && 'stage = :stage',
     approval && 'channel = :channel, approval_no = :approvalNo, approved_at = clock_timestamp()',
     refundedAmount && 'refunded_amount = :refundedAmount',
