@@ -6,7 +6,7 @@ import { Pool, type PoolLimits } from './pool';
 // prettier-ignore
 const POOLS = {
   payments:   { size: 10, maxQueued: 2000, acquireTimeoutMs: 1500, statementTimeoutMs: 2000, prepared: 'withPlans' },
-  polls:      { size: 4,  maxQueued: 100,  acquireTimeoutMs: 1500, statementTimeoutMs: 1500 },
+  polls:      { size: 4,  maxQueued: 100,  acquireTimeoutMs: 1500, statementTimeoutMs: 1500, prepared: 'withPlans' },
   relay:      { size: 2,  maxQueued: 10,   acquireTimeoutMs: 1500, statementTimeoutMs: 1500 },
   directory:  { size: 1,  maxQueued: 10,   acquireTimeoutMs: 1500, statementTimeoutMs: 1500 },
   orders:     { size: 2,  maxQueued: 5000, acquireTimeoutMs: 3000, statementTimeoutMs: 1500 },

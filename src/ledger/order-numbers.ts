@@ -5,12 +5,17 @@ export interface OrderKey {
   orderNo: string;
 }
 
-/** The order numbers that are held now. `transactionNo` is null for one that is barred. */
+/**
+ * The order numbers that are held now. `transactionNo` is null for one that is barred. OFFSET
+ * makes the kept plan look each one up, however small the table was when it was made.
+ */
 export function readOrderNumbers(session: Session, orders: OrderKey[]) {
   return session.query<OrderKey & { transactionNo: string | null }>(
     `SELECT pos_id AS "posId", order_no AS "orderNo", transaction_no AS "transactionNo"
-     FROM unnest(:posIds::text[], :orderNos::text[]) AS wanted (pos_id, order_no)
-     JOIN order_numbers USING (pos_id, order_no)
+     FROM unnest(:posIds::text[], :orderNos::text[]) AS wanted (pos_id, order_no), LATERAL (
+       SELECT transaction_no, held_until FROM order_numbers
+       WHERE pos_id = wanted.pos_id AND order_no = wanted.order_no OFFSET 0
+     ) AS held
      WHERE held_until > now()`,
     {
       posIds: orders.map((order) => order.posId),

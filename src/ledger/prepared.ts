@@ -10,8 +10,8 @@ interface Statement {
 }
 
 const SETTINGS = {
-  // Planning a payment's statements costs more than running them. A kept plan outlives the sizes
-  // that it was made for, so it must not scan a table that was small then.
+  // Planning a payment's or a poll's statements costs more than running them. A kept plan outlives
+  // the sizes that it was made for, so it must not scan a table that was small then.
   withPlans: { setting: 'enable_seqscan', value: 'off' },
   // The best plan for a report depends on the merchant's size, so only the parsing is saved.
   withoutPlans: { setting: 'plan_cache_mode', value: 'force_custom_plan' },
