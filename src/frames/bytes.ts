@@ -23,8 +23,16 @@ export function parseByte(text: string): string | undefined {
   return code < 0 ? undefined : String.fromCharCode(code);
 }
 
-export const toHex = (bytes: string) => Buffer.from(bytes, 'latin1').toString('hex');
-export const fromHex = (hex: string) => Buffer.from(hex, 'hex').toString('latin1');
+// Making a buffer costs more than converting a field, so fields share this one.
+const scratch = Buffer.alloc(256);
+
+function convert(text: string, from: BufferEncoding, to: BufferEncoding): string {
+  const buffer = text.length <= scratch.length ? scratch : Buffer.allocUnsafe(text.length);
+  return buffer.toString(to, 0, buffer.write(text, from));
+}
+
+export const toHex = (bytes: string) => convert(bytes, 'latin1', 'hex');
+export const fromHex = (hex: string) => convert(hex, 'hex', 'latin1');
 
 /** Printable ASCII as it is, and other bytes as `<STX>` or `<8C>`. */
 export const showBytes = (bytes: string) =>
