@@ -3,6 +3,7 @@
 const { execFile, spawn } = require('node:child_process');
 const fs = require('node:fs');
 const path = require('node:path');
+const { setTimeout: sleep } = require('node:timers/promises');
 const { promisify } = require('node:util');
 const Redis = require('ioredis');
 const supertest = require('supertest');
@@ -73,23 +74,27 @@ async function startAgain(index) {
   );
 }
 
-async function sell(till, wallet) {
+async function sell(till, wallet, allowedLagMs) {
   const { code, payment } = await till.create();
   expect(code).toBe('1000');
   await wallet.approve(payment).expect(200);
-  expect((await till.lookUp(payment)).code).toBe('0000');
+  let polled = await till.lookUp(payment);
+  if (polled.code === '1000' && allowedLagMs > 0) {
+    polled = await sleep(allowedLagMs).then(() => till.lookUp(payment));
+  }
+  expect(polled.code).toBe('0000');
   expect((await till.confirm(payment)).payment.stage).toBe('CONFIRMED');
 }
 
 /** Fails if any sale does. A TCP terminal may be disconnected, and then connects again. */
-async function whileSelling(work) {
+async function whileSelling(work, allowedLagMs = 0) {
   const wallet = shop.wallet.via(balancer);
-  const overHttp = () => sell(new HttpTill(balancer, shop.terminal), wallet);
+  const overHttp = () => sell(new HttpTill(balancer, shop.terminal), wallet, allowedLagMs);
   let terminal;
   async function overTcp() {
     try {
       terminal ??= await TcpTerminal.signedOn(balancer, shop.terminal);
-      await sell(terminal, wallet);
+      await sell(terminal, wallet, allowedLagMs);
     } catch (error) {
       if (error.message !== 'The connection closed') throw error;
       terminal = undefined;
@@ -176,11 +181,14 @@ test('a node is killed', () =>
     await startAgain(0);
   }));
 
+// The nodes find the new master at different moments, and meanwhile only promise 3 holds.
+const LAG_IN_A_FAULT_MS = 1000;
+
 test('the Redis master is killed', () =>
   whileSelling(async () => {
     await master.kill();
     await awaitCacheHitsOnBothNodes();
-  }));
+  }, LAG_IN_A_FAULT_MS));
 
 test('a backup is restored to a new server, beside the old Redis', async () => {
   const postgres = await kept(servers.startPostgres());
