@@ -43,6 +43,11 @@ export interface Problem {
   says: string;
 }
 
+interface RawRecord {
+  record: string[];
+  raw: string;
+}
+
 const IGNORED = 'ignored';
 
 export function readSheet(bytes: Buffer, options: SheetOptions) {
@@ -54,8 +59,11 @@ export function readSheet(bytes: Buffer, options: SheetOptions) {
   let number = headerRow;
   let filledRows = 0;
 
-  function take(record: string[]): void {
+  function take({ record, raw }: RawRecord): void {
     const values = record.map(valueOf);
+    if (hasStrayQuote({ record, raw }, separator)) {
+      problems.push({ row: number, column: 'the row', says: 'has a quote that is never closed' });
+    }
     if (columns) takeRow(values, columns);
     else columns = columnsOf(values, number, options.ignoreColumns, problems);
     number += 1;
@@ -69,10 +77,6 @@ export function readSheet(bytes: Buffer, options: SheetOptions) {
     if (headless >= 0) {
       const says = `has no heading. If a cell holds ${JSON.stringify(separator)}, put it in quotes`;
       problems.push({ row: number, column: `column ${headless + 1}`, says });
-    }
-    // The parser lets a later row's quote end a stray one, and the rows between would be lost.
-    if (values.some((value) => /^".*[\r\n]/.test(value) && value.includes(separator))) {
-      problems.push({ row: number, column: 'the row', says: 'has a quote that is never closed' });
     }
     const cells = new Map<Column, string>();
     values.forEach((value, index) => {
@@ -90,15 +94,21 @@ export function readSheet(bytes: Buffer, options: SheetOptions) {
 }
 
 /** False if it met a record that it cannot read. */
-function readRecords(text: string, options: Options, take: (record: string[]) => void): boolean {
+function readRecords(text: string, options: Options, take: (row: RawRecord) => void): boolean {
   try {
-    parse(text, { ...DIALECT, ...options, on_record: (record) => void take(record) });
+    const on_record = (row: unknown) => void take(row as RawRecord);
+    parse(text, { ...DIALECT, ...options, raw: true, on_record });
     return true;
   } catch (error) {
     if (error instanceof CsvError) return false;
     throw error;
   }
 }
+
+/** The lenient parser lets a later row's quote end a stray one, and the rows between are lost. */
+const hasStrayQuote = ({ record, raw }: RawRecord, delimiter: string) =>
+  record.some((cell) => /^".*[\r\n]/.test(cell)) &&
+  !readRecords(raw, { delimiter, relax_quotes: false }, () => {});
 
 function textOf(bytes: Buffer, encoding: string | undefined): string {
   if (WORKBOOK_SIGNATURES.includes(bytes.toString('hex', 0, 4))) {
@@ -117,7 +127,9 @@ function findHeader(text: string) {
   const start = text.slice(0, MAX_TITLE_ROWS * MAX_ROW_LENGTH);
   for (const separator of SEPARATORS) {
     const records: string[][] = [];
-    readRecords(start, { delimiter: separator, to: MAX_TITLE_ROWS }, (row) => records.push(row));
+    readRecords(start, { delimiter: separator, to: MAX_TITLE_ROWS }, ({ record }) =>
+      records.push(record),
+    );
     const index = records.findIndex((headings) => {
       const known = headings.flatMap((heading) => columnOf(heading)?.name ?? []);
       return known.length > 1 && known.includes('merchantId');

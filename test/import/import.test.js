@@ -101,6 +101,7 @@ const FORMS = [
   ['other headings', (text) => text.replace(/.*/, 'MERCHANT ID,Merchant name,Channel,pos_id')],
   ['ids kept as formulas', (text) => text.replace(/\b0\d+/g, '"=""$&"""')],
   ['spaces, and Hangul as macOS splits it', (text) => text.replaceAll(',', ' , ').normalize('NFD')],
+  ['a wrapped note in quotes', (text) => text.replace('\n', ',note\r\n').replace(/\n$/, ',"""Best"" shop,\nupstairs"\r\n'), '--ignore-columns', 'note'],
   ['a column of notes', (text) => text.replace(/.+/g, '$&,비고'), '--ignore-columns', '비고'],
 ];
 
